@@ -1,0 +1,19 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(spinodal_cli ${sources})
+set_target_properties(spinodal_cli PROPERTIES OUTPUT_NAME spinodal RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(spinodal_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+foreach(component model theory learn store exchange sweep cluster api)
+  if(TARGET spinodal_${component})
+    target_link_libraries(spinodal_cli PRIVATE spinodal_${component})
+  endif()
+endforeach()
+# Nothing here is numerical, and optimising CLI11 and JSON would double the build time.
+target_compile_options(spinodal_cli PRIVATE -O0)
+
+execute_process(COMMAND git describe --always --dirty --abbrev=12 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+set_source_files_properties(version.cpp PROPERTIES
+  COMPILE_DEFINITIONS "SPINODAL_VERSION=\"${PROJECT_VERSION}\";SPINODAL_COMMIT=\"${commit}\"")

@@ -1,0 +1,78 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <exception>
+
+#include "cli/command.hpp"
+#include "cli/version.hpp"
+#include "model/products.hpp"
+#include "spinodal/error.hpp"
+
+namespace spinodal::cli {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  mpirun spinodal run jobs/quickstart.toml
+  spinodal solve alpha=0.5 rho=0.2 delta=1e-4 pi=3.5
+  spinodal run --help
+
+Exit status: 0 done; 2 bad input, nothing written; 75 stopped early, run again to go on; 1 anything else.)";
+
+void add_option(CLI::App& app, const Option& option) {
+  CLI::Option* added = std::visit(
+      [&]<class T>(T* target) {
+        if constexpr (std::is_same_v<T, bool>) {
+          return app.add_flag(option.name, *target, option.help);
+        } else {
+          return app.add_option(option.name, *target, option.help);
+        }
+      },
+      option.target);
+  added->required(option.required);
+  // A repeated option takes one value each time, so that it does not swallow the positional argument after it.
+  if (option.name.starts_with('-')) added->allow_extra_args(false);
+}
+
+int dispatch(int argc, char** argv) {
+  const std::vector<Command> commands{run_command(),   plan_command(),     status_command(), slurm_command(),
+                                      solve_command(), generate_command(), score_command(),  fit_command()};
+  CLI::App app("Phase diagrams of feature learning: state evolution and AMP trials for Y = g(FX).", "spinodal");
+  app.footer(kExamples);
+  app.set_version_flag("--version", "spinodal " + version() + (commit().empty() ? "" : " (" + commit() + ")"));
+  app.require_subcommand(0, 1);
+  for (const Command& command : commands) {
+    CLI::App* sub = app.add_subcommand(command.name, command.summary)->footer(command.footer);
+    for (const Option& option : command.options) add_option(*sub, option);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const auto given = app.get_subcommands();
+    throw InputError(
+        fmt::format("{}; see spinodal {}--help", error.what(), given.empty() ? "" : given.front()->get_name() + " "));
+  }
+  for (const Command& command : commands) {
+    if (app.got_subcommand(command.name)) return command.run();
+  }
+  fmt::print(stderr, "{}", app.help());
+  return kBadInput;
+}
+
+}  // namespace
+}  // namespace spinodal::cli
+
+int main(int argc, char** argv) {
+  try {
+    spinodal::set_blas_threads(1);
+    return spinodal::cli::dispatch(argc, argv);
+  } catch (const spinodal::InputError& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return spinodal::cli::kBadInput;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return spinodal::cli::kFailed;
+  }
+}

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "spinodal/parameters.hpp"
+
+namespace spinodal {
+
+/// A number (a flag is 0 or 1), or the name of a choice.
+using Value = std::variant<double, std::string>;
+using Assignments = std::map<std::string, Value, std::less<>>;
+
+struct Range {
+  double low = -kInfinity;
+  double high = kInfinity;
+  bool has_low = false;  ///< whether the end itself belongs to the range
+  bool has_high = false;
+
+  bool contains(double value) const;
+  std::string text() const;  ///< such as "(0, 1]"
+};
+
+inline constexpr Range kPositive{0, kInfinity, false, false};
+inline constexpr Range kNonNegative{0, kInfinity, true, false};
+inline constexpr Range kShare{0, 1, false, true};
+
+/// The one declaration of a parameter or a setting. Job files, the command line, help and results follow from it.
+struct Key {
+  enum class Kind { number, integer, flag, choice };
+
+  std::string name;
+  std::string help;
+  Kind kind = Kind::number;
+  Range range;
+  std::optional<Value> fallback;  ///< none if the key is required
+  std::vector<std::string> choices;
+};
+
+/// Throws InputError, as in `rho = 1.2 must lie in (0, 1]`.
+void check(const Key& key, const Value& value);
+
+/// The key of that name. Throws InputError, as in `unknown key "detla" in [model]; did you mean "delta"?`.
+const Key& find_key(std::span<const Key> keys, std::string_view name, std::string_view where);
+
+/// The mend for a misspelt name: `did you mean "delta"?` if one is near, or else the list to choose from.
+std::string suggest(std::string_view name, std::span<const std::string> known);
+
+/// A checked value from the text after `KEY=` on a command line.
+Value parse_value(const Key& key, std::string_view text);
+
+/// As it would stand in a job file, with every digit.
+std::string to_text(const Value& value);
+
+}  // namespace spinodal

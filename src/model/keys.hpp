@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "model/key.hpp"
+#include "spinodal/parameters.hpp"
+
+namespace spinodal {
+
+inline constexpr std::size_t kMaxHiddenLayers = 63;
+
+/// The keys of a model with that many hidden layers, in the order of the grid's axes: alpha, rho, delta, the
+/// others, the layers' (layer2_width and so on), and pi.
+std::vector<Key> model_keys(std::size_t hidden_layers = 0);
+
+/// The [model] key of that name; "layer2.width" and "layer2_width" both find layer2_width. Throws InputError.
+const Key& model_key(std::string_view name);
+
+Value get(const Parameters& parameters, std::string_view name);
+
+/// Checks the value and stores it. A layer's key adds that layer. Throws InputError.
+void set(Parameters& parameters, std::string_view name, const Value& value);
+
+Parameters with(Parameters parameters, const Assignments& changes);
+
+/// From `KEY=VALUE` words of a command line. Throws InputError, also for a key given twice.
+Assignments parse_assignments(std::span<const std::string> words);
+
+/// The parameters with pi = 1 for a known matrix if pi is not given, after checking each key and their
+/// combination. The keys in `may_lack` need not be given. Throws InputError.
+Parameters validated(Parameters parameters, std::span<const std::string> may_lack = {});
+
+/// Whether the student knows every matrix exactly, so that samples are independent problems.
+bool known_matrix(const Parameters& parameters);
+
+/// Whether any rotation of the atoms explains Y as well: two dense, centred Gaussian priors and no copy of F.
+bool rotation_free(const Parameters& parameters);
+
+/// One line for each key, for --help.
+std::string model_keys_help();
+
+}  // namespace spinodal

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+
+#include "spinodal/matrix.hpp"
+
+namespace spinodal {
+
+/// A borrowed column-major matrix, or its transpose, as one side of a product.
+template <class T>
+struct Operand {
+  const T* data;
+  Index rows;  ///< as stored
+  Index cols;
+  Index stride;  ///< distance between the starts of two columns
+  bool transposed = false;
+
+  Operand t() const { return {data, rows, cols, stride, !transposed}; }
+};
+
+template <class T>
+Operand<T> columns(const BasicMatrix<T>& matrix, Index first, Index count) {
+  return {matrix.data() + first * matrix.rows(), matrix.rows(), count, matrix.rows()};
+}
+
+template <class T>
+Operand<T> whole(const BasicMatrix<T>& matrix) {
+  return columns(matrix, 0, matrix.cols());
+}
+
+/// out = scale a b + keep out, through OpenBLAS, for float and double. `stride` 0 means that out has no gaps.
+template <class T>
+void multiply(double scale, Operand<T> a, Operand<T> b, double keep, T* out, Index stride = 0);
+
+template <class T>
+BasicMatrix<T> product(Operand<T> a, Operand<T> b, double scale = 1) {
+  BasicMatrix<T> out(a.transposed ? a.cols : a.rows, b.transposed ? b.rows : b.cols);
+  multiply(scale, a, b, 0, out.data());
+  return out;
+}
+
+void set_blas_threads(int threads);
+
+/// The library's version and the kernels that it chose for this CPU.
+std::string blas_description();
+
+}  // namespace spinodal

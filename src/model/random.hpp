@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "spinodal/matrix.hpp"
+#include "spinodal/parameters.hpp"
+
+namespace spinodal {
+
+/// A counter-based source: an endless matrix of random numbers, each a pure function of the key, column and row.
+class Random {
+ public:
+  /// The stream of that name, for an algorithm's own draws.
+  Random(std::uint64_t seed, std::string_view stream);
+
+  /// Rows 0, 1, ... of a column, uniform on the open interval (0, 1).
+  void uniform(std::uint64_t column, std::span<double> out) const;
+  void normal(std::uint64_t column, std::span<double> out) const;
+  std::uint64_t bits(std::uint64_t column) const;
+
+ private:
+  std::array<std::uint64_t, 2> key_;
+};
+
+/// Names one planted instance.
+struct InstanceId {
+  std::uint64_t seed = 1;
+  Index atoms = 0;
+  std::uint64_t trial = 0;
+};
+
+/// A stream of an instance. It depends on the id and on the keys that differ from their defaults, except pi.
+Random instance_stream(const Parameters& parameters, const InstanceId& id, std::string_view stream);
+
+/// The seed that an algorithm gets for its own draws. The instance cannot be made from it.
+std::uint64_t student_seed(const Parameters& parameters, const InstanceId& id);
+
+}  // namespace spinodal

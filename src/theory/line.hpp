@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/success.hpp"
+#include "spinodal/solve.hpp"
+
+namespace spinodal {
+
+struct Line {
+  Thresholds thresholds;
+  std::vector<Prediction> points;  ///< one for each value asked for
+};
+
+/// The transitions along one key, over all of its range, and the prediction at some of its values. The key's own
+/// value in `parameters` is ignored. No result depends on which other values are asked for, nor on earlier calls.
+Line solve_line(const Parameters& parameters, const std::string& along, std::span<const double> values,
+                const Success& success = {});
+
+/// The prediction at one point, without the transitions.
+Prediction predict(const Parameters& parameters, const Success& success = {});
+
+/// The errors of plain state evolution at the start and after each of `steps` steps. The start has `overlap` times
+/// the second moments as its overlaps: 0 is a blind start (which still has the prior's mean and the copy of F), 1 the
+/// truth.
+std::vector<Errors> evolve(const Parameters& parameters, double overlap, std::int64_t steps);
+
+}  // namespace spinodal
