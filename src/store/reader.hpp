@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "spinodal/matrix.hpp"
+#include "store/attribute.hpp"
+
+namespace spinodal::store {
+
+/// Reads an HDF5 file, ours or anyone's, without locking it. Objects are named by path: "/", "/Y", "/theory/rho".
+/// Whatever is wrong throws an InputError that names the file and the cause: it is missing, it "is not an HDF5 file",
+/// it "is damaged", or an object is absent or of the wrong kind.
+class Reader {
+ public:
+  explicit Reader(const std::filesystem::path& file);
+  ~Reader();
+
+  bool has(const std::string& object) const;
+
+  /// The names in a group, sorted.
+  std::vector<std::string> children(const std::string& group) const;
+
+  /// One integer of any width reads as int64, one real as double, a list of int8 as such and any other list of numbers
+  /// as doubles. Attributes of other types, and the bookkeeping of dimension scales, are left out.
+  Attributes attributes(const std::string& object) const;
+
+  std::vector<std::size_t> shape(const std::string& variable) const;
+
+  /// The name of each axis; empty for an axis without a dimension scale.
+  std::vector<std::string> dimensions(const std::string& variable) const;
+
+  bool holds_text(const std::string& variable) const;
+
+  /// All values in row-major order. T is double, std::int8_t, std::int64_t or std::string; numbers are converted.
+  template <class T>
+  std::vector<T> values(const std::string& variable) const;
+
+  /// A 2-d dataset of any real, integer or boolean type.
+  Matrix matrix(const std::string& variable) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace spinodal::store
