@@ -1,0 +1,252 @@
+#include "store/reader.hpp"
+
+#include <fmt/core.h>
+#include <hdf5_hl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <optional>
+#include <string_view>
+#include <system_error>
+
+#include "spinodal/error.hpp"
+#include "store/handle.hpp"
+#include "store/transpose.hpp"
+
+namespace spinodal::store {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array<std::string_view, 4> kScaleAttributes{"CLASS", "NAME", "DIMENSION_LIST", "REFERENCE_LIST"};
+
+bool is_number(H5T_class_t kind) { return kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM; }
+
+std::size_t count(hid_t space) { return static_cast<std::size_t>(check(H5Sget_simple_extent_npoints(space))); }
+
+/// `read(type, buffer)` is H5Dread or H5Aread, of `size` strings of the type `stored`.
+template <class Read>
+std::vector<std::string> read_texts(hid_t stored, std::size_t size, const Read& read) {
+  std::vector<std::string> texts;
+  if (check(H5Tis_variable_str(stored)) > 0) {
+    std::vector<char*> pointers(size);
+    read(stored, pointers.data());
+    for (char* pointer : pointers) {
+      texts.emplace_back(pointer == nullptr ? "" : pointer);
+      H5free_memory(pointer);
+    }
+  } else {
+    const std::size_t width = H5Tget_size(stored);
+    std::string padded(size * width, '\0');
+    read(stored, padded.data());
+    for (std::size_t i = 0; i < size; ++i) {
+      const std::string field = padded.substr(i * width, width);
+      texts.push_back(field.substr(0, field.find('\0')));
+    }
+  }
+  return texts;
+}
+
+template <class T, class Read>
+std::vector<T> read_all(hid_t stored, std::size_t size, const Read& read) {
+  if (size == 0) return {};
+  if constexpr (std::is_same_v<T, std::string>) {
+    return read_texts(stored, size, read);
+  } else {
+    std::vector<T> values(size);
+    read(memory_type<T>(), values.data());
+    return values;
+  }
+}
+
+std::optional<Attribute> read_attribute(hid_t attribute) {
+  const Handle stored(H5Aget_type(attribute));
+  const Handle space(H5Aget_space(attribute));
+  const H5T_class_t kind = H5Tget_class(stored);
+  const std::size_t size = count(space);
+  const auto read = [&](hid_t type, void* buffer) { check(H5Aread(attribute, type, buffer)); };
+  if (kind == H5T_STRING && size == 1) return read_all<std::string>(stored, size, read).front();
+  if (!is_number(kind)) return std::nullopt;
+  const bool int8 = kind == H5T_INTEGER && H5Tget_size(stored) == 1 && H5Tget_sign(stored) == H5T_SGN_2;
+  if (int8 && !extent(space).empty()) return read_all<std::int8_t>(stored, size, read);
+  if (size != 1) return read_all<double>(stored, size, read);
+  if (kind == H5T_FLOAT) return read_all<double>(stored, size, read).front();
+  return read_all<std::int64_t>(stored, size, read).front();
+}
+
+/// A callback of HDF5's iterations over links and attributes.
+template <class Info>
+herr_t collect_name(hid_t /*parent*/, const char* name, const Info* /*info*/, void* names) {
+  static_cast<std::vector<std::string>*>(names)->emplace_back(name);
+  return 0;
+}
+
+herr_t keep_scale_name(hid_t /*dataset*/, unsigned /*axis*/, hid_t scale, void* name) {
+  const ssize_t length = H5Iget_name(scale, nullptr, 0);
+  if (length < 0) return -1;
+  std::string path(static_cast<std::size_t>(length), '\0');
+  H5Iget_name(scale, path.data(), path.size() + 1);
+  *static_cast<std::string*>(name) = fs::path(path).filename();
+  return 1;
+}
+
+void require_readable(const fs::path& file) {
+  const auto refuse = [&](const std::string& reason) {
+    throw InputError(fmt::format("cannot read {}: {}", file.string(), reason));
+  };
+  if (::access(file.c_str(), R_OK) != 0) refuse(std::generic_category().message(errno));
+  if (!fs::is_regular_file(file)) refuse(fs::is_directory(file) ? "it is a folder" : "it is not a regular file");
+}
+
+}  // namespace
+
+struct Reader::State {
+  fs::path path;
+  Handle file;
+
+  /// Runs `action` under the library's mutex. Once an object is known to exist, a failure to read it means damage.
+  template <class Action>
+  auto attempt(const Action& action) const {
+    try {
+      const auto lock = hold_library();
+      return action();
+    } catch (const LibraryError& error) {
+      throw InputError(fmt::format("{} is damaged ({})", path.string(), error.what()));
+    }
+  }
+
+  [[noreturn]] void refuse(const std::string& object, const std::string& complaint) const {
+    throw InputError(fmt::format("{}: {} {}", path.string(), object, complaint));
+  }
+
+  bool has(const fs::path& object) const {
+    fs::path reached = "/";
+    for (const fs::path& name : object.relative_path()) {
+      if (H5Iget_type(Handle(H5Oopen(file, reached.c_str(), H5P_DEFAULT))) != H5I_GROUP) return false;
+      reached /= name;
+      if (check(H5Lexists(file, reached.c_str(), H5P_DEFAULT)) == 0) return false;
+    }
+    return true;
+  }
+
+  Handle open(const std::string& object) const {
+    if (!has(object)) refuse(object, "is missing");
+    return Handle(H5Oopen(file, object.c_str(), H5P_DEFAULT));
+  }
+
+  Handle dataset(const std::string& variable) const {
+    Handle object = open(variable);
+    if (H5Iget_type(object) != H5I_DATASET) refuse(variable, "is not an array");
+    return object;
+  }
+
+  /// Calls use(type in the file, number of values, read), after checking that the values can be read as T.
+  template <class T, class Use>
+  auto read(const std::string& variable, const Use& use) const {
+    return attempt([&] {
+      const Handle data = dataset(variable);
+      const Handle stored(H5Dget_type(data));
+      const H5T_class_t kind = H5Tget_class(stored);
+      if (std::is_same_v<T, std::string> && kind != H5T_STRING) refuse(variable, "does not hold text");
+      if (!std::is_same_v<T, std::string> && !is_number(kind)) refuse(variable, "does not hold real numbers");
+      require_filters(variable, data);
+      return use(stored, count(Handle(H5Dget_space(data))),
+                 [&](hid_t type, void* buffer) { check(H5Dread(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer)); });
+    });
+  }
+
+  void require_filters(const std::string& variable, hid_t data) const {
+    if (H5Pall_filters_avail(Handle(H5Dget_create_plist(data))) == 0) {
+      refuse(variable, "is compressed with a filter that this HDF5 library lacks; save it plain, or with gzip");
+    }
+  }
+};
+
+Reader::Reader(const fs::path& file) : state_(std::make_unique<State>()) {
+  require_readable(file);
+  state_->path = file;
+  state_->attempt([&] {
+    if (check(H5Fis_hdf5(file.c_str())) == 0) throw InputError(fmt::format("{} is not an HDF5 file", file.string()));
+    state_->file = Handle(H5Fopen(file.c_str(), H5F_ACC_RDONLY, unlocked_access()));
+  });
+}
+
+Reader::~Reader() = default;
+
+bool Reader::has(const std::string& object) const {
+  return state_->attempt([&] { return state_->has(object); });
+}
+
+std::vector<std::string> Reader::children(const std::string& group) const {
+  return state_->attempt([&] {
+    const Handle parent = state_->open(group);
+    if (H5Iget_type(parent) != H5I_GROUP) state_->refuse(group, "is not a group");
+    std::vector<std::string> names;
+    check(H5Literate(parent, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, collect_name<H5L_info_t>, &names));
+    std::ranges::sort(names);
+    return names;
+  });
+}
+
+Attributes Reader::attributes(const std::string& object) const {
+  return state_->attempt([&] {
+    const Handle owner = state_->open(object);
+    std::vector<std::string> names;
+    check(H5Aiterate2(owner, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, collect_name<H5A_info_t>, &names));
+    Attributes found;
+    for (const std::string& name : names) {
+      if (std::ranges::count(kScaleAttributes, name) > 0) continue;
+      if (auto value = read_attribute(Handle(H5Aopen(owner, name.c_str(), H5P_DEFAULT)))) found[name] = *value;
+    }
+    return found;
+  });
+}
+
+std::vector<std::size_t> Reader::shape(const std::string& variable) const {
+  const auto lengths = state_->attempt([&] { return extent(Handle(H5Dget_space(state_->dataset(variable)))); });
+  return {lengths.begin(), lengths.end()};
+}
+
+std::vector<std::string> Reader::dimensions(const std::string& variable) const {
+  std::vector<std::string> names(shape(variable).size());
+  state_->attempt([&] {
+    const Handle data = state_->dataset(variable);
+    if (check(H5DSis_scale(data)) > 0 && names.size() == 1) names.front() = fs::path(variable).filename();
+    for (unsigned axis = 0; axis < names.size(); ++axis) {
+      if (check(H5DSget_num_scales(data, axis)) == 0) continue;
+      check(H5DSiterate_scales(data, axis, nullptr, keep_scale_name, &names[axis]));
+    }
+  });
+  return names;
+}
+
+bool Reader::holds_text(const std::string& variable) const {
+  return state_->attempt([&] { return H5Tget_class(Handle(H5Dget_type(state_->dataset(variable)))) == H5T_STRING; });
+}
+
+template <class T>
+std::vector<T> Reader::values(const std::string& variable) const {
+  return state_->read<T>(
+      variable, [](hid_t stored, std::size_t size, const auto& read) { return read_all<T>(stored, size, read); });
+}
+
+template std::vector<double> Reader::values(const std::string&) const;
+template std::vector<std::int8_t> Reader::values(const std::string&) const;
+template std::vector<std::int64_t> Reader::values(const std::string&) const;
+template std::vector<std::string> Reader::values(const std::string&) const;
+
+Matrix Reader::matrix(const std::string& variable) const {
+  const std::vector<std::size_t> lengths = shape(variable);
+  if (lengths.size() != 2) {
+    state_->refuse(variable, fmt::format("is a {}-d array, and must be a 2-d one", lengths.size()));
+  }
+  return transpose(state_->read<double>(variable, [&](hid_t /*stored*/, std::size_t size, const auto& read) {
+    Matrix by_rows(static_cast<Index>(lengths[1]), static_cast<Index>(lengths[0]));
+    if (size > 0) read(memory_type<double>(), by_rows.data());
+    return by_rows;
+  }));
+}
+
+}  // namespace spinodal::store
