@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -14,7 +13,8 @@ struct Evidence {
   double variance;  ///< of u given y
 };
 
-/// One half-line of an activation, on which g(u) = level + slope u.
+/// One half-line of an activation, on which g(u) = level + slope u. It is flat (slope 0), or has level 0 and slope 1 or
+/// -1.
 struct Piece {
   double level;
   double slope;
@@ -39,6 +39,9 @@ class Activation {
     const Piece& piece = u > 0 ? above_ : below_;
     return piece.level + piece.slope * u;
   }
+
+  /// E g(u)^2 for u ~ N(0, t).
+  double second_moment(double t) const;
 
   /// Whether g takes this value.
   bool reaches(double y) const;

@@ -25,13 +25,14 @@ struct Response {
 struct ChannelRisk {
   double m_hat;    ///< E[g_out^2]
   double z_error;  ///< v - v^2 m_hat, from its own integral
+  double psi;      ///< E log Z_out; at fixed q + v its derivative in q is m_hat / 2
 };
 
 /// y = g(z + noise), seen with some probability. Activation, noise and masking compose here, and the one object
 /// serves sampling, state evolution and AMP.
 class Channel {
  public:
-  Channel(Activation activation, std::vector<Noise> noises, double observed);
+  Channel(Activation activation, const std::vector<Noise>& noises, double observed);
 
   const Activation& activation() const { return activation_; }
   const std::vector<Noise>& noises() const { return noises_; }  ///< distinct variances, each with a share > 0
@@ -57,7 +58,7 @@ class Channel {
   /// For q >= 0 and v plus each noise variance > 0, to about 1e-10 relative. Unless gaussian(), each is a quadrature
   /// in one or two dimensions, so tabulate them for a sweep.
   ChannelRisk risk(double q, double v) const;
-  double psi(double q, double v) const;  ///< E log Z_out; at fixed q + v its derivative in q is m_hat / 2
+  double psi(double q, double v) const { return risk(q, v).psi; }
 
  private:
   Activation activation_;

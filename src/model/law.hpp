@@ -14,6 +14,9 @@ struct Tilted {
   double log_fit;  ///< log Z - b^2 / (2 a), written so that it keeps its digits at large a
 };
 
+/// The sum of two weighted laws, from each one's tilt and the log of its weight.
+Tilted mix(const Tilted& first, double log_first, const Tilted& second, double log_second);
+
 /// The law of the non-zero entries of a prior. Prior adds the zeros, and derives state evolution from `tilt`.
 class Law {
  public:

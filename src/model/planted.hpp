@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stop_token>
 #include <vector>
 
 #include "model/random.hpp"
@@ -24,6 +25,7 @@ Parameters realised(Parameters parameters, const Shape& shape);
 double instance_bytes(const Parameters& parameters, const Shape& shape);
 
 /// Draws an instance, for validated parameters. A larger pi gives the same columns, bit for bit, and more of them.
-Instance plant(const Parameters& parameters, const InstanceId& id);
+/// After a request to stop, the instance has its shape but is unfinished.
+Instance plant(const Parameters& parameters, const InstanceId& id, const std::stop_token& stop = {});
 
 }  // namespace spinodal

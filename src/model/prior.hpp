@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 #include <string>
@@ -59,6 +60,8 @@ class Prior {
 
  private:
   Tilted tilt(double a, double b) const;
+  std::array<double, 3> averages(double s) const;
+  double sharpest_snr() const;
 
   std::string name_;
   double density_;

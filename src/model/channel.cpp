@@ -1,0 +1,92 @@
+#include "model/channel.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/gaussian.hpp"
+#include "spinodal/parameters.hpp"
+
+namespace spinodal {
+namespace {
+
+std::vector<Noise> distinct(const std::vector<Noise>& noises) {
+  std::vector<Noise> kept;
+  for (const Noise& noise : noises) {
+    if (const auto twin = std::ranges::find(kept, noise.variance, &Noise::variance); twin != kept.end()) {
+      twin->share += noise.share;
+    } else if (noise.share > 0) {
+      kept.push_back(noise);
+    }
+  }
+  return kept;
+}
+
+/// The response to either of two noises, whose log_z include their shares.
+Response either(const Response& first, const Response& second, double v) {
+  const double log_odds = first.log_z - second.log_z;
+  const double smaller = std::exp(-std::abs(log_odds));
+  const double p = (log_odds > 0 ? 1 : smaller) / (1 + smaller);
+  const double q = (log_odds > 0 ? smaller : 1) / (1 + smaller);
+  const double spread = p * q * (first.g - second.g) * (first.g - second.g);
+  return {.log_z = std::max(first.log_z, second.log_z) + std::log1p(smaller),
+          .g = p * first.g + q * second.g,
+          .h = p * first.h + q * second.h - spread,
+          .variance = p * first.variance + q * second.variance + v * v * spread};
+}
+
+}  // namespace
+
+Channel::Channel(Activation activation, const std::vector<Noise>& noises, double observed)
+    : activation_(std::move(activation)), noises_(distinct(noises)), observed_(observed) {}
+
+double Channel::real_share() const {
+  const auto silent = std::ranges::find(noises_, 0.0, &Noise::variance);
+  return silent == noises_.end() ? 0 : observed_ * activation_.real_share() * silent->share;
+}
+
+double Channel::sample(double z, double normal, double which_noise, double whether_seen) const {
+  if (whether_seen >= observed_) return kNaN;
+  std::size_t k = 0;
+  for (; k + 1 < noises_.size() && which_noise >= noises_[k].share; ++k) which_noise -= noises_[k].share;
+  return activation_(z + std::sqrt(noises_[k].variance) * normal);
+}
+
+Response Channel::respond(double y, double omega, double v) const {
+  if (std::isnan(y)) return {0, 0, 0, v};
+  const auto through = [&](const Noise& noise) -> Response {
+    const double t = v + noise.variance;
+    const Evidence u = activation_.evidence(y, omega, t);
+    return {u.log_z + (noises_.size() > 1 ? std::log(noise.share) : 0), u.g, u.h,
+            v / t * (noise.variance + v / t * u.variance)};
+  };
+  Response response = through(noises_.front());
+  for (std::size_t k = 1; k < noises_.size(); ++k) response = either(response, through(noises_[k]), v);
+  return response;
+}
+
+template <class T>
+void Channel::respond(std::span<const T> y, std::span<const T> omega, std::span<const T> v, std::span<T> g,
+                      std::span<T> h) const {
+  if (gaussian()) {
+    const auto delta = static_cast<T>(noises_.front().variance);
+    for (std::size_t i = 0; i < y.size(); ++i) {
+      const bool seen = !std::isnan(y[i]);
+      const T precision = seen ? 1 / (delta + v[i]) : 0;
+      g[i] = seen ? (y[i] - omega[i]) * precision : 0;
+      h[i] = precision;
+    }
+    return;
+  }
+  for (std::size_t i = 0; i < y.size(); ++i) {
+    const Response entry = respond(y[i], omega[i], v[i]);
+    g[i] = static_cast<T>(entry.g);
+    h[i] = static_cast<T>(entry.h);
+  }
+}
+
+template void Channel::respond(std::span<const float>, std::span<const float>, std::span<const float>, std::span<float>,
+                               std::span<float>) const;
+template void Channel::respond(std::span<const double>, std::span<const double>, std::span<const double>,
+                               std::span<double>, std::span<double>) const;
+
+}  // namespace spinodal

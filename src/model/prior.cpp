@@ -1,0 +1,121 @@
+#include "model/prior.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/gaussian.hpp"
+#include "model/quadrature.hpp"
+
+namespace spinodal {
+namespace {
+
+/// Stands in for a = 0, where a law's formulas may be 0/0 though their limit is finite.
+constexpr double kLeastPrecision = 1e-100;
+
+/// Below this s the first order in s is exact to rounding.
+constexpr double kLinearSnr = 1e-14;
+
+/// Below this s Q, the information is the integral of mmse / 2, since its own formula has only an absolute accuracy.
+constexpr double kWeakSignal = 1e-4;
+
+/// Standard deviations past which neither the noise nor an exponential tail counts.
+constexpr double kReach = 40;
+
+}  // namespace
+
+Prior::Prior(const std::string& law, double density, double shift)
+    : name_(law),
+      density_(density),
+      shift_(shift),
+      log_on_(std::log(density)),
+      log_off_(std::log1p(-density)),
+      law_(make_law(law, shift)) {}
+
+Tilted Prior::tilt(double a, double b) const {
+  const Tilted on = law_->tilt(a, b);
+  if (density_ == 1) return on;
+  return mix(on, log_on_, {.mean = 0, .variance = 0, .log_z = 0, .log_fit = -b * b / (2 * a)}, log_off_);
+}
+
+Posterior Prior::posterior(double a, double b) const {
+  const Tilted on = law_->tilt(std::max(a, kLeastPrecision), b);
+  if (density_ == 1) return {on.mean, on.variance, on.log_z, 1};
+  const double log_odds = log_on_ + on.log_z - log_off_;
+  const double smaller = std::exp(-std::abs(log_odds));
+  const double active = (log_odds > 0 ? 1 : smaller) / (1 + smaller);
+  const double idle = (log_odds > 0 ? smaller : 1) / (1 + smaller);
+  return {.mean = active * on.mean,
+          .variance = active * (on.variance + idle * on.mean * on.mean),
+          .log_z = log_off_ + std::max(log_odds, 0.0) + std::log1p(smaller),
+          .active = active};
+}
+
+template <class T>
+void Prior::denoise(std::span<const T> a, std::span<const T> b, std::span<T> mean, std::span<T> variance) const {
+  for (std::size_t i = 0; i < b.size(); ++i) {
+    const Posterior entry = posterior(a[i], b[i]);
+    mean[i] = static_cast<T>(entry.mean);
+    variance[i] = static_cast<T>(entry.variance);
+  }
+}
+
+template void Prior::denoise(std::span<const float>, std::span<const float>, std::span<float>, std::span<float>) const;
+template void Prior::denoise(std::span<const double>, std::span<const double>, std::span<double>,
+                             std::span<double>) const;
+
+/// The posterior variance, the squared posterior mean and -log_fit, averaged over y = sqrt(s) x + z.
+std::array<double, 3> Prior::averages(double s) const {
+  const double root = std::sqrt(s);
+  const double centre = root * law_->mean();
+  const double spread = std::sqrt(1 + s * (law_->second_moment() - law_->mean() * law_->mean()));
+  Panels panels(std::min(centre, 0.0) - kReach * spread, std::max(centre, 0.0) + kReach * spread);
+  panels.around(0, 1).around(centre, spread);
+  // A discrete law errs halfway between two of its values, or between one and 0.
+  double before = 0;
+  for (const double value : law_->values()) {
+    panels.around(root * value, 1);
+    for (const double other : {before, 0.0}) panels.around(root * (value + other) / 2, 1 / spread);
+    before = value;
+  }
+  return panels.integrate([&](double y) -> Integrands {
+    const Tilted at = tilt(s, root * y);
+    const double density = std::exp(at.log_fit - kLogSqrtTwoPi);
+    return {density * at.variance, density * at.mean * at.mean, -density * at.log_fit};
+  });
+}
+
+/// Past this s, s mmse(s) is real_share() to rounding: a discrete law's error has underflowed.
+double Prior::sharpest_snr() const {
+  std::vector<double> values = law_->values();
+  if (values.empty()) return 1e40;
+  values.push_back(0);
+  double gap = std::abs(values.front()) + std::abs(values[values.size() - 2]);
+  for (const double one : values) {
+    for (const double other : values) gap = one > other ? std::min(gap, one - other) : gap;
+  }
+  return 1e4 / (gap * gap);
+}
+
+Risk Prior::risk(double s) const {
+  if (standard_normal()) return {1 / (1 + s), std::isinf(s) ? 1 : s / (1 + s)};
+  if (s < kLinearSnr) {
+    const double gain = s * variance() * variance();
+    return {variance() - gain, mean() * mean() + gain};
+  }
+  if (s > sharpest_snr()) return {real_share() / s, second_moment()};
+  const auto average = averages(s);
+  return {average[0], average[1]};
+}
+
+double Prior::information(double s) const {
+  if (standard_normal()) return 0.5 * std::log1p(s);
+  if (s * law_->second_moment() < kWeakSignal) {
+    const double offset = 0.5 / std::sqrt(3.0);  // the two-point Gauss rule
+    return s * (risk(s * (0.5 - offset)).error + risk(s * (0.5 + offset)).error) / 4;
+  }
+  const double sharpest = sharpest_snr();
+  const double beyond = s > sharpest && real_share() > 0 ? 0.5 * real_share() * std::log(s / sharpest) : 0;
+  return averages(std::min(s, sharpest))[2] - 0.5 + beyond;
+}
+
+}  // namespace spinodal

@@ -1,0 +1,74 @@
+#include "model/random.hpp"
+
+#include <Random123/philox.h>
+#include <Random123/threefry.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/gaussian.hpp"
+#include "model/keys.hpp"
+
+namespace spinodal {
+namespace {
+
+/// A one-way hash: the Davies-Meyer construction over Threefry.
+std::array<std::uint64_t, 2> digest(std::uint64_t seed, std::string_view text) {
+  constexpr std::size_t kBlockBytes = 32;
+  r123::Threefry4x64::ctr_type state{{seed, text.size(), 0, 0}};
+  for (std::size_t first = 0; first <= text.size(); first += kBlockBytes) {
+    r123::Threefry4x64::key_type block{};
+    const std::string_view bytes = text.substr(first, kBlockBytes);
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+      block[i / 8] |= std::uint64_t{static_cast<unsigned char>(bytes[i])} << (8 * (i % 8));
+    }
+    const auto mixed = r123::Threefry4x64()(state, block);
+    for (std::size_t i = 0; i < state.size(); ++i) state[i] ^= mixed[i];
+  }
+  return {state[0], state[1]};
+}
+
+r123::Philox4x64::ctr_type draw(const std::array<std::uint64_t, 2>& key, std::uint64_t column, std::uint64_t quartet) {
+  return r123::Philox4x64()({{quartet, column, 0, 0}}, {{key[0], key[1]}});
+}
+
+}  // namespace
+
+Random::Random(std::uint64_t seed, std::string_view stream) : key_(digest(seed, stream)) {}
+
+void Random::uniform(std::uint64_t column, std::span<double> out) const {
+  for (std::size_t first = 0; first < out.size(); first += 4) {
+    const auto words = draw(key_, column, first / 4);
+    for (std::size_t i = 0; i < 4 && first + i < out.size(); ++i) {
+      out[first + i] = (static_cast<double>(static_cast<std::int64_t>(words[i] >> 12)) + 0.5) * 0x1p-52;
+    }
+  }
+}
+
+void Random::normal(std::uint64_t column, std::span<double> out) const {
+  uniform(column, out);
+  std::ranges::transform(out, out.begin(), normal_quantile);
+}
+
+std::uint64_t Random::bits(std::uint64_t column) const { return draw(key_, column, 0)[0]; }
+
+Random instance_stream(const Parameters& parameters, const InstanceId& id, std::string_view stream) {
+  // Sorted by name and without the defaults, so that a new key leaves every existing instance as it is.
+  Assignments distinctive;
+  for (const Key& key : model_keys(parameters.layers.size())) {
+    Value value = get(parameters, key.name);
+    if (key.name != "pi" && value != key.fallback) distinctive.emplace(key.name, std::move(value));
+  }
+  std::string name = fmt::format("{} {} {}", stream, id.atoms, id.trial);
+  for (const auto& [key, value] : distinctive) {
+    const auto* number = std::get_if<double>(&value);
+    name += fmt::format(" {}={}", key, number ? fmt::format("{:.16e}", *number + 0.0) : std::get<std::string>(value));
+  }
+  return {id.seed, name};
+}
+
+std::uint64_t student_seed(const Parameters& parameters, const InstanceId& id) {
+  return instance_stream(parameters, id, "student").bits(0) >> 1;  // fits a signed attribute
+}
+
+}  // namespace spinodal

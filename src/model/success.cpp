@@ -1,0 +1,28 @@
+#include "model/success.hpp"
+
+#include <cmath>
+
+#include "model/keys.hpp"
+#include "model/model.hpp"
+
+namespace spinodal {
+namespace {
+
+double pick(const Errors& errors, Metric metric) {
+  return metric == Metric::mse_x ? errors.x : metric == Metric::mse_f ? errors.f : errors.z;
+}
+
+}  // namespace
+
+Metric success_metric(const Success& success, const Parameters& parameters) {
+  if (success.metric) return *success.metric;
+  if (std::isfinite(parameters.eta)) return Metric::mse_x;
+  return rotation_free(parameters) ? Metric::mse_z : Metric::mse_f;
+}
+
+SuccessTest::SuccessTest(const Success& success, const Parameters& parameters)
+    : metric_(success_metric(success, parameters)), limit_(success.below * pick(second_moments(parameters), metric_)) {}
+
+bool SuccessTest::operator()(const Errors& errors) const { return pick(errors, metric_) < limit_; }
+
+}  // namespace spinodal
