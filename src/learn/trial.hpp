@@ -24,6 +24,9 @@ struct Algorithm {
 /// Checks the given settings and adds the defaults of the rest. Throws InputError.
 Algorithm configure(const Method& method, const Assignments& settings = {}, const Assignments& assume = {});
 
+/// Why the algorithm, with what it assumes, cannot serve this model from this start; nothing if it can.
+std::optional<std::string> objection(const Algorithm& algorithm, const Parameters& teacher, Start start);
+
 struct TrialOptions {
   Start start = Start::blind;
   bool trace = false;
@@ -38,6 +41,11 @@ struct TrialResult {
   double seconds = 0;         ///< in the algorithm, without making and scoring the instance
   std::vector<Errors> trace;  ///< at the start and after each step, if asked for
 };
+
+/// Runs the algorithm on given data, from a blind start and without a trace. An estimate that is not finite has the
+/// outcome `diverged`. Throws InputError if the algorithm has an objection.
+Learned run_algorithm(const Observation& seen, const Algorithm& algorithm, std::uint64_t seed,
+                      const TrialOptions& options = {});
 
 /// Plants an instance, runs the algorithm on it and scores the answer.
 TrialResult run_trial(const Parameters& teacher, const InstanceId& id, const Algorithm& algorithm,

@@ -1,0 +1,22 @@
+#include <fmt/core.h>
+
+#include "learn/trial.hpp"
+#include "spinodal/error.hpp"
+
+namespace spinodal {
+
+std::span<const Method> built_in_methods() {
+  static const std::vector<Method> methods{};
+  return methods;
+}
+
+const Method& find_method(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Method& method : built_in_methods()) {
+    if (method.name == name) return method;
+    names.push_back(method.name);
+  }
+  throw InputError(fmt::format("unknown algorithm \"{}\"; {}", name, suggest(name, names)));
+}
+
+}  // namespace spinodal

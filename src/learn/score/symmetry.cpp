@@ -1,0 +1,51 @@
+#include "learn/score/symmetry.hpp"
+
+#include <cmath>
+
+#include "model/activation.hpp"
+#include "model/prior.hpp"
+
+namespace spinodal {
+namespace {
+
+bool odd(const Activation& g) { return g.below().slope == g.above().slope && g.below().level == -g.above().level; }
+
+Freedom freedom_through(const Activation& g) {
+  if (g.linear()) return Freedom::scale;
+  return odd(g) ? Freedom::sign : Freedom::positive_scale;
+}
+
+}  // namespace
+
+Symmetry symmetry_of(const Parameters& parameters) {
+  std::vector<Activation> activations{Activation(parameters.activation)};
+  std::vector<bool> unknown{std::isinf(parameters.eta)};
+  for (const LayerParameters& layer : parameters.layers) {
+    activations.emplace_back(layer.activation);
+    unknown.push_back(std::isinf(layer.eta));
+  }
+  const std::size_t innermost = parameters.layers.size();
+
+  // A copy of a matrix pins its rows and its columns, and so the units on both sides of it.
+  Symmetry symmetry;
+  for (std::size_t k = 0; k <= innermost; ++k) {
+    const bool pinned = !unknown[k] || (k < innermost && !unknown[k + 1]);
+    const Freedom free = k < innermost ? freedom_through(activations[k + 1]) : Freedom::scale;
+    symmetry.columns.push_back(pinned ? Freedom::none : free);
+    symmetry.row_signs.push_back(unknown[k] && activations[k].even());
+  }
+
+  const Prior x_prior(parameters.x_prior, parameters.rho, parameters.x_mean);
+  const bool gaussian_f = innermost > 0 || Prior(parameters.f_prior, parameters.f_rho).standard_normal();
+  symmetry.rotation = unknown[innermost] && gaussian_f && x_prior.standard_normal();
+
+  // The sign of a sample passes outward through odd activations, and is lost at an even one. Every centred prior is
+  // symmetric; any other tells the sign.
+  std::size_t k = innermost;
+  while (k > 0 && odd(activations[k])) --k;
+  symmetry.x_column_signs = x_prior.mean() == 0 && activations[k].even();
+  symmetry.z_column_signs = symmetry.x_column_signs && k == 0;
+  return symmetry;
+}
+
+}  // namespace spinodal

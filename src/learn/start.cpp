@@ -1,0 +1,89 @@
+#include "learn/start.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "learn/spectral.hpp"
+#include "learn/vectors.hpp"
+
+namespace spinodal {
+namespace {
+
+/// The share of X that a spectral estimate is taken to explain. AMP corrects it within a few steps.
+constexpr double kSpectralOverlap = 0.25;
+
+}  // namespace
+
+Belief blurred(const Matrix& truth, const Prior& prior, double overlap, const Random& random) {
+  const double known = std::max(0.0, 1 - (1 - overlap) * prior.second_moment() / prior.variance());
+  if (known == 1) return {truth, 0};
+  const double blur = std::sqrt(known * (1 - known) * prior.variance());
+  Matrix mean(truth.rows(), truth.cols());
+  for (Index j = 0; j < truth.cols(); ++j) {
+    random.normal(j, mean.col(j));
+    for (Index i = 0; i < truth.rows(); ++i) {
+      mean(i, j) = prior.mean() + known * (truth(i, j) - prior.mean()) + blur * mean(i, j);
+    }
+  }
+  return {std::move(mean), (1 - known) * prior.variance()};
+}
+
+Belief from_copy(const Matrix& f_copy, const Prior& prior, double eta) {
+  Belief belief{f_copy, 0};
+  if (eta == 0) return belief;
+  for (double& entry : belief.mean.values()) {
+    const Posterior posterior = prior.posterior(1 / eta, entry * std::sqrt(1 + eta) / eta);
+    entry = posterior.mean;
+    belief.variance += posterior.variance / static_cast<double>(f_copy.size());
+  }
+  return belief;
+}
+
+Belief starting_f(const Lesson& lesson, const Model& model) {
+  const Observation& seen = lesson.seen;
+  const Prior& prior = model.f_prior;
+  Belief blind = seen.f_copy.empty() ? Belief{Matrix(seen.y.rows(), seen.atoms), prior.variance()}
+                                     : from_copy(seen.f_copy, prior, lesson.model.eta);
+  if (lesson.informed == nullptr) return blind;
+  Belief informed = blurred(lesson.informed->f, prior, lesson.setting("overlap"), Random(lesson.seed, "start of F"));
+  return informed.variance < blind.variance ? std::move(informed) : std::move(blind);
+}
+
+Belief starting_x(const Lesson& lesson, const Model& model) {
+  const Observation& seen = lesson.seen;
+  const Prior& prior = model.x_prior;
+  const Random random(lesson.seed, "start of X");
+  if (lesson.informed != nullptr) return blurred(lesson.informed->x, prior, lesson.setting("overlap"), random);
+
+  const bool stuck = model.channel(false).activation().even() && prior.mean() == 0;
+  if (!stuck || seen.f_copy.empty() || !lesson.model.layers.empty()) {
+    return {Matrix(seen.atoms, seen.y.cols(), prior.mean()), prior.variance()};
+  }
+  Matrix x = spectral_directions(seen.f_copy, seen.y, random, lesson.stop);
+  rescale(std::sqrt(kSpectralOverlap * prior.variance() * static_cast<double>(seen.atoms)), x.values());
+  return {std::move(x), (1 - kSpectralOverlap) * prior.variance()};
+}
+
+Matrix sample_atoms(const Matrix& y, Index atoms, std::uint64_t seed) {
+  const Random random(seed, "first atoms");
+  std::vector<double> rank(y.cols());
+  random.uniform(0, rank);
+  std::vector<Index> order(y.cols());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](Index column) { return rank[column]; });
+
+  Matrix f(y.rows(), atoms);
+  auto next = order.begin();
+  for (Index j = 0; j < atoms; ++j) {
+    const auto atom = f.col(j);
+    while (next != order.end() && norm(atom) == 0) {
+      std::ranges::transform(y.col(*next++), atom.begin(), [](double entry) { return std::isnan(entry) ? 0 : entry; });
+    }
+    if (norm(atom) == 0) random.normal(1 + j, atom);
+    rescale(std::sqrt(static_cast<double>(y.rows())) / norm(atom), atom);
+  }
+  return f;
+}
+
+}  // namespace spinodal

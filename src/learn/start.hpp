@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+
+#include "learn/method.hpp"
+#include "model/model.hpp"
+#include "model/random.hpp"
+
+namespace spinodal {
+
+/// A mean for each entry, and their mean squared error.
+struct Belief {
+  Matrix mean;
+  double variance = 0;
+};
+
+/// The truth, blurred until its overlap is that share of the second moment, or that of the prior's mean if this is
+/// more. The error of the mean equals the variance, as it does for a posterior.
+Belief blurred(const Matrix& truth, const Prior& prior, double overlap, const Random& random);
+
+/// What a copy of F with a finite eta says about it.
+Belief from_copy(const Matrix& f_copy, const Prior& prior, double eta);
+
+/// Where F starts: from its copy, or the prior's mean without one; or near the truth, at the setting "overlap", if the
+/// start is informed and that is nearer.
+Belief starting_f(const Lesson& lesson, const Model& model);
+
+/// Where X starts: near the truth if the start is informed, and otherwise at the prior's mean. Where an even
+/// activation makes that a fixed point and there is a copy of F, at a spectral estimate.
+Belief starting_x(const Lesson& lesson, const Model& model);
+
+/// Distinct columns of y in random order, as atoms with entries of mean square 1. Unseen entries count as 0. Random
+/// directions stand in for columns of zeros, and for those that y lacks.
+Matrix sample_atoms(const Matrix& y, Index atoms, std::uint64_t seed);
+
+}  // namespace spinodal

@@ -1,0 +1,122 @@
+#include "learn/trial.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <cmath>
+
+#include "model/keys.hpp"
+#include "spinodal/error.hpp"
+
+namespace spinodal {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point begin) { return std::chrono::duration<double>(Clock::now() - begin).count(); }
+
+bool is_a_size(std::string_view key) { return key == "alpha" || key == "pi" || key.ends_with("_width"); }
+
+/// Why the student's beliefs do not fit what it is handed.
+std::optional<std::string> mismatch(const Parameters& teacher, const Parameters& student) {
+  if (student.layers.size() != teacher.layers.size()) return "assume names a layer that the model does not have";
+  bool same_copies = std::isinf(student.eta) == std::isinf(teacher.eta);
+  for (std::size_t k = 0; k < teacher.layers.size(); ++k) {
+    same_copies = same_copies && std::isinf(student.layers[k].eta) == std::isinf(teacher.layers[k].eta);
+  }
+  if (!same_copies) return "assume cannot add or remove a copy of F; eta must be finite in both or in neither";
+  const auto has_noisy_rows = [](const Parameters& model) {
+    return model.outliers == "rows" && model.outlier_share > 0;
+  };
+  if (has_noisy_rows(student) && !has_noisy_rows(teacher)) {
+    return "assume names outlying rows, but the model marks none; assume outliers = \"entries\" instead";
+  }
+  return std::nullopt;
+}
+
+Lesson lesson_for(const Observation& seen, const Algorithm& algorithm, std::uint64_t seed,
+                  const TrialOptions& options) {
+  if (const auto reason = objection(algorithm, seen.model, options.start)) throw InputError(*reason);
+  return {.seen = seen,
+          .model = with(seen.model, algorithm.assume),
+          .settings = algorithm.settings,
+          .seed = seed,
+          .threads = options.threads,
+          .stop = options.stop};
+}
+
+}  // namespace
+
+Algorithm configure(const Method& method, const Assignments& settings, const Assignments& assume) {
+  Algorithm algorithm{method};
+  for (const auto& [name, value] : settings) {
+    check(find_key(method.keys, name, fmt::format("the settings of {}", method.name)), value);
+    algorithm.settings[name] = value;
+  }
+  for (const Key& key : method.keys) {
+    if (algorithm.settings.contains(key.name)) continue;
+    if (!key.fallback) throw InputError(fmt::format("{} needs the setting \"{}\"", method.name, key.name));
+    algorithm.settings[key.name] = *key.fallback;
+  }
+  for (const auto& [name, value] : assume) {
+    const Key& key = model_key(name);
+    if (is_a_size(key.name)) {
+      throw InputError(fmt::format("{} is a size, which the student sees; remove it from assume", name));
+    }
+    check(key, value);
+    algorithm.assume[key.name] = value;
+  }
+  return algorithm;
+}
+
+std::optional<std::string> objection(const Algorithm& algorithm, const Parameters& teacher, Start start) {
+  const Parameters student = with(teacher, algorithm.assume);
+  if (auto reason = mismatch(teacher, student)) return reason;
+  if (!algorithm.assume.empty()) {
+    try {
+      validated(student);
+    } catch (const InputError& error) {
+      return fmt::format("with assume, {}", error.what());
+    }
+  }
+  return algorithm.method.objection ? algorithm.method.objection(student, start) : std::nullopt;
+}
+
+Learned run_algorithm(const Observation& seen, const Algorithm& algorithm, std::uint64_t seed,
+                      const TrialOptions& options) {
+  const TrialOptions blind{.start = Start::blind, .threads = options.threads, .stop = options.stop};
+  Learned learned = algorithm.method.learn(lesson_for(seen, algorithm, seed, blind));
+  if (learned.outcome != Outcome::interrupted && !is_finite(learned.estimate)) learned.outcome = Outcome::diverged;
+  return learned;
+}
+
+TrialResult run_trial(const Parameters& teacher, const InstanceId& id, const Algorithm& algorithm,
+                      const TrialOptions& options) {
+  const Instance instance = plant(teacher, id);
+  const ScoreOptions scoring{.informed = options.start == Start::informed};
+  Lesson lesson = lesson_for(instance.seen, algorithm, student_seed(teacher, id), options);
+  if (scoring.informed) lesson.informed = &instance.truth;
+
+  TrialResult result;
+  result.score.mse.inner_f.assign(teacher.layers.size(), kNaN);
+  double tracing = 0;
+  if (options.trace) {
+    lesson.observe = [&](const Estimate& estimate) {
+      const auto begin = Clock::now();
+      result.trace.push_back(score(instance, estimate, scoring).mse);
+      tracing += seconds_since(begin);
+    };
+  }
+  const auto begin = Clock::now();
+  const Learned learned = algorithm.method.learn(lesson);
+  result.seconds = seconds_since(begin) - tracing;
+  result.iterations = learned.iterations;
+  result.outcome = learned.outcome;
+  if (learned.outcome == Outcome::interrupted || learned.outcome == Outcome::diverged) return result;
+
+  result.score = score(instance, learned.estimate, scoring);
+  if (result.score.diverged) result.outcome = Outcome::diverged;
+  return result;
+}
+
+}  // namespace spinodal
