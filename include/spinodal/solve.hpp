@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,5 +38,39 @@ struct Thresholds {
   std::vector<double> spinodals;  ///< every turning point of the curve of fixed points
   std::string failure;            ///< why they could not be computed; empty if all went well
 };
+
+/// The largest noise at which the errors still jump, and where that last jump lies. NaN if they never do.
+struct CriticalPoint {
+  double delta = kNaN;
+  double pi = kNaN;     ///< NaN for a known matrix
+  double alpha = kNaN;  ///< NaN unless the matrix is known
+  std::string failure;  ///< why it could not be computed; empty if all went well
+};
+
+/// A solution of the equations of state evolution.
+struct FixedPoint {
+  Errors errors;
+  double free_entropy = kNaN;  ///< per R^2, up to a constant of the model; infinite for noiseless exact recovery
+  bool stable = true;
+};
+
+struct SolveOptions {
+  std::string along = "pi";  ///< the key along which the thresholds lie: any number of Parameters
+};
+
+struct Solution {
+  Thresholds thresholds;
+  CriticalPoint critical;  ///< for one layer without outliers
+
+  // The rest needs a value of the key `along`.
+  std::optional<Prediction> prediction;
+  std::vector<FixedPoint> fixed_points;  ///< from the largest error to the smallest
+  double rie_mse_z = kNaN;               ///< large-size error of the rotationally invariant estimator, where known
+  bool formula_refuted = false;          ///< the predicted MMSE of Z is more than 0.1% above that
+};
+
+/// What the replica formula says about a model. The key `along` may be left NaN, for the thresholds alone.
+/// Throws InputError for parameters that are missing or out of range.
+Solution solve(const Parameters& parameters, const SolveOptions& options = {});
 
 }  // namespace spinodal
