@@ -32,6 +32,15 @@ foreach(component model theory learn store exchange sweep cluster api cli)
   endif()
 endforeach()
 
+file(GLOB benchmarks CONFIGURE_DEPENDS tools/bench/*.cmake)
+foreach(benchmark ${benchmarks})
+  include(${benchmark})
+endforeach()
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/tools/packaging/CMakeLists.txt)
+  add_subdirectory(tools/packaging)
+endif()
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
