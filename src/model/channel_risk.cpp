@@ -15,12 +15,11 @@ namespace {
 /// Standard deviations past which a Gaussian weight is below rounding.
 constexpr double kReach = 9;
 
+/// A squared number of standard deviations at which exp would take its slow path to return nearly 0.
+constexpr double kUnderflow = 400;
+
 /// The nested rules estimate their errors so warily that this gives about 1e-10.
 constexpr double kNestedTolerance = 1e-6;
-
-double narrowest(const std::vector<Noise>& noises, double v) {
-  return std::sqrt(v + std::ranges::min(noises, {}, &Noise::variance).variance);
-}
 
 double widest(const std::vector<Noise>& noises, double v) {
   return std::sqrt(v + std::ranges::max(noises, {}, &Noise::variance).variance);
@@ -37,13 +36,20 @@ Integrands weighted(const Response& at) {
   return likelihood > 0 ? scaled({at.g * at.g, at.variance, at.log_z}, likelihood) : Integrands{};
 }
 
-/// Twice the integral over omega > 0 of f times N(omega; 0, q), for an f that changes on the given scale.
-Integrands over_omega(double q, double scale, double tolerance, const std::function<Integrands(double)>& f) {
+/// Panels for a variable that changes on the scale of each noise, measured in `unit`.
+Panels noise_panels(double low, double high, const std::vector<Noise>& noises, double v, double unit) {
+  Panels panels(low, high);
+  for (const Noise& noise : noises) panels.around(0, std::sqrt(v + noise.variance) / unit);
+  return panels;
+}
+
+/// The mean over omega ~ N(0, q) of an even function.
+Integrands over_omega(const std::vector<Noise>& noises, double q, double v, double tolerance,
+                      const std::function<Integrands(double)>& f) {
   if (q == 0) return f(0);
   const double root = std::sqrt(q);
-  return Panels(0, kReach)
-      .around(0, 1.5 * std::min(1.0, scale / root))
-      .integrate([&](double w) { return scaled(f(root * w), 2 * std::exp(log_normal(w, 1))); }, tolerance);
+  return noise_panels(0, kReach, noises, v, root)
+      .integrate([&](double w) { return scaled(f(root * w), 2 * std::exp(-w * w / 2 - kLogSqrtTwoPi)); }, tolerance);
 }
 
 /// u is seen. Only u - omega matters.
@@ -53,7 +59,7 @@ Integrands value_seen(const std::vector<Noise>& noises, double v) {
     return {1 / t, v / t * noises.front().variance, log_normal(0, t) - 0.5};
   }
   const Channel linear(Activation("linear"), noises, 1);
-  return Panels(0, kReach * widest(noises, v)).around(0, narrowest(noises, v)).integrate([&](double miss) {
+  return noise_panels(0, kReach * widest(noises, v), noises, v, 1).integrate([&](double miss) {
     return scaled(weighted(linear.respond(miss, 0, v)), 2);
   });
 }
@@ -61,7 +67,7 @@ Integrands value_seen(const std::vector<Noise>& noises, double v) {
 /// Only the sign of u is seen.
 Integrands sign_seen(const std::vector<Noise>& noises, double q, double v) {
   const Channel sign(Activation("sign"), noises, 1);
-  return over_omega(q, narrowest(noises, v), 1e-9, [&](double omega) -> Integrands {
+  return over_omega(noises, q, v, 1e-9, [&](double omega) -> Integrands {
     const Integrands up = weighted(sign.respond(1, omega, v));
     const Integrands down = weighted(sign.respond(-1, omega, v));
     return {up[0] + down[0], up[1] + down[1], up[2] + down[2]};
@@ -93,21 +99,47 @@ Integrands size_seen(double delta, double q, double v) {
   return {(weak ? sum[0] : 1 - sum[1]) / t, v / t * (delta + v * sum[1]), entropy + sum[2]};
 }
 
-/// |u| is seen, with several noises.
-Integrands size_seen(const Channel& channel, double q, double v) {
-  const double narrow = narrowest(channel.noises(), v);
-  const double reach = kReach * widest(channel.noises(), v);
-  return over_omega(q, narrow, kNestedTolerance, [&](double omega) {
-    return Panels(std::max(0.0, omega - reach), omega + reach)
-        .around(omega, 3 * narrow)
-        .integrate([&](double y) { return weighted(channel.respond(y, omega, v)); }, kNestedTolerance);
+/// |u| is seen, with several noises: a double integral, over omega and the miss y - omega. Each noise explains y
+/// with that miss or with its mirror image, -y - omega. (Channel::respond would lose a tiny miss to rounding.)
+Integrands size_seen(const std::vector<Noise>& noises, double q, double v) {
+  struct Cause {
+    double height, precision, z_variance, side;
+    double likelihood = 0, g = 0;
+  };
+  std::vector<Cause> causes;
+  for (const Noise& noise : noises) {
+    const double t = v + noise.variance;
+    for (const double side : {1, -1}) {
+      causes.push_back({noise.share * std::exp(log_normal(0, t)), 1 / t, v / t * noise.variance, side});
+    }
+  }
+  const auto at = [&](double omega, double miss) -> Integrands {
+    double likelihood = 0;
+    double pull = 0;
+    for (Cause& cause : causes) {
+      const double u_miss = cause.side > 0 ? miss : -miss - 2 * omega;
+      cause.g = u_miss * cause.precision;
+      cause.likelihood = u_miss * cause.g > kUnderflow ? 0 : cause.height * std::exp(-0.5 * u_miss * cause.g);
+      likelihood += cause.likelihood;
+      pull += cause.likelihood * cause.g;
+    }
+    const double g = pull / likelihood;
+    double variance = 0;
+    for (const Cause& cause : causes)
+      variance += cause.likelihood * (cause.z_variance + v * v * (cause.g - g) * (cause.g - g));
+    return {pull * g, variance, likelihood * std::log(likelihood)};
+  };
+  const double reach = kReach * widest(noises, v);
+  return over_omega(noises, q, v, kNestedTolerance, [&](double omega) {
+    return noise_panels(std::max(-omega, -reach), reach, noises, v, 1)
+        .integrate([&](double miss) { return at(omega, miss); }, kNestedTolerance);
   });
 }
 
 Integrands when_seen(const Channel& channel, double q, double v) {
   const auto& noises = channel.noises();
   if (channel.activation().even()) {
-    return noises.size() == 1 ? size_seen(noises.front().variance, q, v) : size_seen(channel, q, v);
+    return noises.size() == 1 ? size_seen(noises.front().variance, q, v) : size_seen(noises, q, v);
   }
   // u is symmetric, so each half-line gives half of what its kind of piece would give on both.
   const double sloped = channel.activation().real_share();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/gauss_bernoulli.hpp"
 #include "model/gaussian.hpp"
 #include "model/quadrature.hpp"
 
@@ -103,6 +104,7 @@ Risk Prior::risk(double s) const {
     return {variance() - gain, mean() * mean() + gain};
   }
   if (s > sharpest_snr()) return {real_share() / s, second_moment()};
+  if (gauss_bernoulli()) return gauss_bernoulli_risk(density_, s);
   const auto average = averages(s);
   return {average[0], average[1]};
 }
@@ -115,7 +117,8 @@ double Prior::information(double s) const {
   }
   const double sharpest = sharpest_snr();
   const double beyond = s > sharpest && real_share() > 0 ? 0.5 * real_share() * std::log(s / sharpest) : 0;
-  return averages(std::min(s, sharpest))[2] - 0.5 + beyond;
+  s = std::min(s, sharpest);
+  return beyond + (gauss_bernoulli() ? gauss_bernoulli_information(density_, s) : averages(s)[2] - 0.5);
 }
 
 }  // namespace spinodal

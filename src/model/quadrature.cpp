@@ -7,7 +7,7 @@
 namespace spinodal {
 namespace {
 
-constexpr double kPanelGrowth = 3;
+constexpr std::array kCuts{1.5, 4.0, 10.0, 27.0};
 constexpr std::size_t kCount = std::tuple_size_v<Integrands>;
 
 /// Past this many halvings the error estimate is rounding noise, which no further halving lowers.
@@ -63,11 +63,9 @@ Panels& Panels::around(double centre, double scale) {
     if (at > low_ && at < high_) cuts_.push_back(at);
   };
   cut(centre);
-  const double reach = std::max(high_ - centre, centre - low_);
-  while (scale > 0 && scale < reach) {
-    cut(centre - scale);
-    cut(centre + scale);
-    scale *= kPanelGrowth;
+  for (const double distance : kCuts) {
+    cut(centre - distance * scale);
+    cut(centre + distance * scale);
   }
   std::ranges::sort(cuts_);
   cuts_.erase(std::unique(cuts_.begin(), cuts_.end()), cuts_.end());

@@ -14,7 +14,7 @@ class Panels {
  public:
   Panels(double low, double high) : low_(low), high_(high), cuts_{low, high} {}
 
-  /// Adds cuts at the centre and on both sides of it, from `scale` away outward in a geometric series.
+  /// Adds cuts for a feature of that width, such as a Gaussian bump, out to where it has died away.
   Panels& around(double centre, double scale);
 
   /// Gauss-Kronrod on each panel, halving the worst until the estimated error of each integral is under `tolerance`

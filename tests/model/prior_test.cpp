@@ -25,7 +25,7 @@ void for_every_prior(Check check) {
 }
 
 /// The Gauss-Bernoulli risk by the trapezoidal rule in log z, on the form with the logistic function.
-Risk gauss_bernoulli_risk(double rho, double s) {
+Risk logistic_form(double rho, double s) {
   constexpr double kStep = 0.002;
   Risk sum{0, 0};
   for (int i = -30000; i < 2000; ++i) {
@@ -133,9 +133,13 @@ BOOST_AUTO_TEST_CASE(gauss_bernoulli_risk_matches_the_logistic_form) {
   for (const double rho : {0.001, 0.2, 0.999}) {
     for (const double s : {1e-13, 1e-4, 1.0, 1e3, 1e8, 1e16}) {
       const Risk risk = Prior("gaussian", rho).risk(s);
-      const Risk expected = gauss_bernoulli_risk(rho, s);
+      const Risk expected = logistic_form(rho, s);
       BOOST_CHECK_CLOSE_FRACTION(risk.error, expected.error, 1e-12);
       BOOST_CHECK_CLOSE_FRACTION(risk.overlap, expected.overlap, 1e-12);
+      const Prior general("gaussian", rho, 1e-200);  // any shift takes the quadrature that serves every law
+      BOOST_CHECK_CLOSE_FRACTION(general.risk(s).error, expected.error, 1e-12);
+      BOOST_CHECK_CLOSE_FRACTION(general.risk(s).overlap, expected.overlap, 1e-12);
+      BOOST_CHECK_SMALL(general.information(s) - Prior("gaussian", rho).information(s), 1e-13);
     }
   }
 }
