@@ -152,14 +152,14 @@ Parameters with(Parameters parameters, const Assignments& changes) {
   return parameters;
 }
 
-Assignments parse_assignments(std::span<const std::string> words) {
+Assignments parse_assignments(std::span<const std::string> words, const std::function<Key(std::string_view)>& key_of) {
   Assignments assignments;
   for (const std::string_view word : words) {
     const std::size_t equals = word.find('=');
     if (equals == std::string_view::npos) {
       throw InputError(fmt::format("\"{}\" is not KEY=VALUE; write it without spaces, as in rho=0.2", word));
     }
-    const Key& key = model_key(word.substr(0, equals));
+    const Key key = key_of(word.substr(0, equals));
     if (!assignments.emplace(key.name, parse_value(key, word.substr(equals + 1))).second) {
       throw InputError(fmt::format("{} is given twice; keep one", key.name));
     }

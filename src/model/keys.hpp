@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,7 +27,8 @@ void set(Parameters& parameters, std::string_view name, const Value& value);
 Parameters with(Parameters parameters, const Assignments& changes);
 
 /// From `KEY=VALUE` words of a command line. Throws InputError, also for a key given twice.
-Assignments parse_assignments(std::span<const std::string> words);
+Assignments parse_assignments(std::span<const std::string> words,
+                              const std::function<Key(std::string_view)>& key_of = model_key);
 
 /// The parameters with pi = 1 for a known matrix if pi is not given, after checking each key and their
 /// combination. The keys in `may_lack` need not be given. Throws InputError.

@@ -1,0 +1,173 @@
+#include "exchange/instance_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "model/keys.hpp"
+#include "spinodal/error.hpp"
+#include "store/reader.hpp"
+#include "store/writer.hpp"
+
+namespace spinodal {
+namespace {
+
+/// "F" for the outermost matrix, which is layer 0 here, then "F2" and so on.
+std::string layer_name(char letter, std::size_t layer) {
+  return layer == 0 ? std::string(1, letter) : fmt::format("{}{}", letter, layer + 1);
+}
+
+/// The rows of a layer's matrix, which are also the columns of the matrix outside it.
+Index height(const Shape& shape, std::size_t layer) {
+  if (layer == 0) return shape.n;
+  return layer <= shape.hidden.size() ? shape.hidden[layer - 1] : shape.r;
+}
+
+void write_seen(store::Writer& writer, const Observation& seen, const Parameters& model) {
+  store::Attributes attributes{{"atoms", std::int64_t{seen.atoms}}};
+  for (const Key& key : model_keys(model.layers.size())) {
+    std::visit([&](const auto& value) { attributes[key.name] = value; }, get(model, key.name));
+  }
+  writer.attributes("/", attributes);
+  writer.matrix("Y", seen.y, {{"long_name", "the data, a sample in each column; NaN where unseen"}});
+  for (std::size_t layer = 0; layer <= seen.inner_f_copy.size(); ++layer) {
+    const Matrix& copy = layer == 0 ? seen.f_copy : seen.inner_f_copy[layer - 1];
+    if (copy.empty()) continue;
+    writer.matrix(layer_name('F', layer) + "_copy", copy, {{"long_name", "(F + sqrt(eta) noise) / sqrt(1 + eta)"}});
+  }
+  if (seen.noisy_rows.empty()) return;
+  const std::vector<std::int8_t> noisy(seen.noisy_rows.begin(), seen.noisy_rows.end());
+  writer.dimension("/", "row", noisy.size());
+  writer.variable("/", "noisy_rows", {"row"}, noisy, {{"long_name", "1 for each row with variance outlier_delta"}});
+}
+
+/// Reads matrices whose shapes are known beforehand.
+class MatrixFile {
+ public:
+  explicit MatrixFile(const std::filesystem::path& file) : name_(file.string()), reader_(file) {}
+
+  const store::Reader& reader() const { return reader_; }
+
+  Matrix required(const std::string& name, Index rows, Index cols) const {
+    const std::vector<std::size_t> found = reader_.shape("/" + name);
+    const auto is = [&](Index a, Index b) { return std::cmp_equal(found[0], a) && std::cmp_equal(found[1], b); };
+    if (found.size() == 2 && !is(rows, cols)) {
+      throw InputError(fmt::format("{}: /{} is {} x {}, and must be {} x {}{}", name_, name, found[0], found[1], rows,
+                                   cols, is(cols, rows) ? "; transpose it" : ""));
+    }
+    return reader_.matrix("/" + name);
+  }
+
+  Matrix optional(const std::string& name, Index rows, Index cols) const {
+    return reader_.has("/" + name) ? required(name, rows, cols) : Matrix{};
+  }
+
+ private:
+  std::string name_;
+  store::Reader reader_;
+};
+
+std::optional<Value> as_value(const store::Attribute& attribute) {
+  if (const auto* whole = std::get_if<std::int64_t>(&attribute)) return static_cast<double>(*whole);
+  if (const auto* real = std::get_if<double>(&attribute)) return *real;
+  if (const auto* text = std::get_if<std::string>(&attribute)) return *text;
+  return std::nullopt;
+}
+
+/// The model and the number of atoms, from a file's attributes. Those that are no key of a model are passed over.
+Observation described_by(const store::Attributes& attributes) {
+  const auto value_of = [&](const Key& key) -> std::optional<Value> {
+    const auto found = attributes.find(key.name);
+    if (found == attributes.end()) return std::nullopt;
+    const Value value = as_value(found->second).value_or("a list");
+    check(key, value);
+    return value;
+  };
+  const auto atoms = value_of({.name = "atoms", .kind = Key::Kind::integer, .range = {1, 1e18, true, true}});
+  if (!atoms) throw InputError("it has no attribute \"atoms\"");
+  Parameters model;
+  for (const Key& key : model_keys(kMaxHiddenLayers)) {
+    if (const auto value = value_of(key)) set(model, key.name, *value);
+  }
+  return {.model = validated(model), .atoms = static_cast<Index>(std::get<double>(*atoms))};
+}
+
+}  // namespace
+
+void write_instance(const std::filesystem::path& file, const Instance& instance, const InstanceId& id) {
+  const Truth& truth = instance.truth;
+  store::Writer writer(file);
+  write_seen(writer, instance.seen, instance.seen.model);
+  writer.attributes("/",
+                    {{"seed", static_cast<std::int64_t>(id.seed)}, {"trial", static_cast<std::int64_t>(id.trial)}});
+  writer.matrix("F", truth.f, {{"long_name", "the planted matrix, an atom in each column"}});
+  writer.matrix("X", truth.x, {{"long_name", "the planted coefficients, a sample in each column"}});
+  for (std::size_t k = 0; k < truth.inner_f.size(); ++k) {
+    writer.matrix(layer_name('F', k + 1), truth.inner_f[k], {{"long_name", "the planted matrix of a hidden layer"}});
+    writer.matrix(layer_name('H', k + 1), truth.hidden[k], {{"long_name", "the output of a hidden layer"}});
+  }
+  writer.commit();
+}
+
+Instance read_instance(const std::filesystem::path& file) {
+  const MatrixFile source(file);
+  const store::Attributes attributes = source.reader().attributes("/");
+  Instance instance;
+  Observation& seen = instance.seen;
+  Truth& truth = instance.truth;
+  try {
+    seen = described_by(attributes);
+    if (!source.reader().has("/Y")) throw InputError("it has no /Y");
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{} is not an instance from `spinodal generate`: {}", file.string(), error.what()));
+  }
+  const Shape shape = shape_of(seen.model, seen.atoms);
+  const auto matrix_of = [&](std::size_t layer, const std::string& suffix) {
+    return source.required(layer_name('F', layer) + suffix, height(shape, layer), height(shape, layer + 1));
+  };
+  const auto copy_of = [&](std::size_t layer, double eta) {
+    return std::isinf(eta) ? Matrix{} : matrix_of(layer, "_copy");
+  };
+  seen.y = source.required("Y", shape.n, shape.p);
+  seen.f_copy = copy_of(0, seen.model.eta);
+  truth.f = matrix_of(0, "");
+  truth.x = source.required("X", shape.r, shape.p);
+  for (std::size_t layer = 1; layer <= shape.hidden.size(); ++layer) {
+    seen.inner_f_copy.push_back(copy_of(layer, seen.model.layers[layer - 1].eta));
+    truth.inner_f.push_back(matrix_of(layer, ""));
+    truth.hidden.push_back(source.required(layer_name('H', layer), height(shape, layer), shape.p));
+  }
+  if (seen.model.outliers == "rows") {
+    const auto noisy = source.reader().values<std::int8_t>("/noisy_rows");
+    seen.noisy_rows.assign(noisy.begin(), noisy.end());
+    seen.noisy_rows.resize(shape.n);
+  }
+  return instance;
+}
+
+void write_observation(const std::filesystem::path& file, const Observation& seen, const Parameters& believed,
+                       std::int64_t seed) {
+  store::Writer writer(file);
+  write_seen(writer, seen, believed);
+  writer.attributes("/", {{"seed", seed}});
+  writer.commit();
+}
+
+Estimate read_estimate(const std::filesystem::path& file, const Shape& shape) {
+  const MatrixFile source(file);
+  const auto matrix_of = [&](std::size_t layer) {
+    return source.optional(layer_name('F', layer), height(shape, layer), height(shape, layer + 1));
+  };
+  Estimate estimate{matrix_of(0), source.optional("X", shape.r, shape.p), source.optional("Z", shape.n, shape.p)};
+  for (std::size_t layer = 1; layer <= shape.hidden.size(); ++layer) estimate.inner_f.push_back(matrix_of(layer));
+  if (estimate.f.empty() && estimate.x.empty() && estimate.z.empty() &&
+      std::ranges::all_of(estimate.inner_f, &Matrix::empty)) {
+    throw InputError(fmt::format("{} has none of /F ({} x {}), /X ({} x {}) and /Z; write at least one", file.string(),
+                                 shape.n, height(shape, 1), shape.r, shape.p));
+  }
+  return estimate;
+}
+
+}  // namespace spinodal
