@@ -23,15 +23,12 @@ std::vector<Noise> distinct(const std::vector<Noise>& noises) {
 
 /// The response to either of two noises, whose log_z include their shares.
 Response either(const Response& first, const Response& second, double v) {
-  const double log_odds = first.log_z - second.log_z;
-  const double smaller = std::exp(-std::abs(log_odds));
-  const double p = (log_odds > 0 ? 1 : smaller) / (1 + smaller);
-  const double q = (log_odds > 0 ? smaller : 1) / (1 + smaller);
-  const double spread = p * q * (first.g - second.g) * (first.g - second.g);
-  return {.log_z = std::max(first.log_z, second.log_z) + std::log1p(smaller),
-          .g = p * first.g + q * second.g,
-          .h = p * first.h + q * second.h - spread,
-          .variance = p * first.variance + q * second.variance + v * v * spread};
+  const Split split = split_by(first.log_z, second.log_z);
+  const double spread = split.first * split.second * (first.g - second.g) * (first.g - second.g);
+  return {.log_z = split.log_total,
+          .g = split.mean(first.g, second.g),
+          .h = split.mean(first.h, second.h) - spread,
+          .variance = split.mean(first.variance, second.variance) + v * v * spread};
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 namespace spinodal {
 
 inline constexpr double kLogSqrtTwoPi = 0.91893853320467274178;
@@ -15,6 +17,23 @@ double logistic(double x);
 
 /// log(exp(a) + exp(b)).
 double log_add(double a, double b);
+
+/// The probabilities of two alternatives, each to full relative precision.
+struct Split {
+  double first;
+  double second;
+  double log_total;  ///< of the two weights
+
+  double mean(double if_first, double if_second) const { return first * if_first + second * if_second; }
+};
+
+/// From the logs of their weights.
+inline Split split_by(double log_first, double log_second) {
+  const double ratio = std::exp(-std::abs(log_first - log_second));
+  const double larger = 1 / (1 + ratio);
+  return log_first > log_second ? Split{larger, ratio * larger, log_first + std::log1p(ratio)}
+                                : Split{ratio * larger, larger, log_second + std::log1p(ratio)};
+}
 
 /// N(t, 1) cut down to positive values. Every member keeps its relative precision for any finite t.
 struct PositivePart {

@@ -37,13 +37,11 @@ constexpr Entry kLaws[] = {
 }  // namespace
 
 Tilted mix(const Tilted& first, double log_first, const Tilted& second, double log_second) {
-  const double log_odds = (log_first - log_second) + (first.log_z - second.log_z);
-  const double p = logistic(log_odds);
-  const double q = logistic(-log_odds);
+  const Split split = split_by(log_first + first.log_z, log_second + second.log_z);
   const double gap = first.mean - second.mean;
-  return {.mean = p * first.mean + q * second.mean,
-          .variance = p * first.variance + q * second.variance + p * q * gap * gap,
-          .log_z = log_add(log_first + first.log_z, log_second + second.log_z),
+  return {.mean = split.mean(first.mean, second.mean),
+          .variance = split.mean(first.variance, second.variance) + split.first * split.second * gap * gap,
+          .log_z = split.log_total,
           .log_fit = log_add(log_first + first.log_fit, log_second + second.log_fit)};
 }
 

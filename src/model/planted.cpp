@@ -43,8 +43,12 @@ class Teacher {
     const Random random = stream(name);
     Matrix matrix(rows, cols);
     for (Index j = 0; j < cols && !stop_.stop_requested(); ++j) {
-      random.uniform(j, matrix.col(j));
-      for (double& entry : matrix.col(j)) entry = prior.sample(entry);
+      if (prior.standard_normal()) {
+        random.normal(j, matrix.col(j));
+      } else {
+        random.uniform(j, matrix.col(j));
+        for (double& entry : matrix.col(j)) entry = prior.sample(entry);
+      }
     }
     return matrix;
   }

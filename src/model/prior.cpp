@@ -41,14 +41,11 @@ Tilted Prior::tilt(double a, double b) const {
 Posterior Prior::posterior(double a, double b) const {
   const Tilted on = law_->tilt(std::max(a, kLeastPrecision), b);
   if (density_ == 1) return {on.mean, on.variance, on.log_z, 1};
-  const double log_odds = log_on_ + on.log_z - log_off_;
-  const double smaller = std::exp(-std::abs(log_odds));
-  const double active = (log_odds > 0 ? 1 : smaller) / (1 + smaller);
-  const double idle = (log_odds > 0 ? smaller : 1) / (1 + smaller);
-  return {.mean = active * on.mean,
-          .variance = active * (on.variance + idle * on.mean * on.mean),
-          .log_z = log_off_ + std::max(log_odds, 0.0) + std::log1p(smaller),
-          .active = active};
+  const Split split = split_by(log_on_ + on.log_z, log_off_);
+  return {.mean = split.first * on.mean,
+          .variance = split.first * (on.variance + split.second * on.mean * on.mean),
+          .log_z = split.log_total,
+          .active = split.first};
 }
 
 template <class T>

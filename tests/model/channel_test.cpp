@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "model/gaussian.hpp"
+#include "model/hidden.hpp"
 #include "model/random.hpp"
 #include "model/sample_mean.hpp"
 
@@ -120,6 +122,32 @@ BOOST_AUTO_TEST_CASE(channels_stay_finite_far_in_the_tails) {
   });
   // A sign that contradicts omega pulls z to the boundary: omega + v g = 0.
   BOOST_CHECK_CLOSE_FRACTION(Channel(Activation("sign"), {{1, 0}}, 1).respond(1, -50, 1e-12).g, 50e12, 1e-12);
+}
+
+BOOST_AUTO_TEST_CASE(a_hidden_posterior_matches_direct_integration) {
+  for (const std::string& name : activation_names()) {
+    const Activation g(name);
+    for (const auto& at : {std::array{0.3, 0.5, 0.7, -0.4}, {-1.2, 0.4, 9.0, 6.0}, {2.0, 1.5, 30.0, -3.0}}) {
+      const double omega = at[0], t = at[1], a = at[2], b = at[3];
+      std::array<double, 5> sum{};
+      constexpr double kStep = 2e-4;
+      for (int i = -60000; i < 60000; ++i) {
+        const double w = (i + 0.5) * kStep;
+        const double u = g(w);
+        const double weight = kStep * std::exp(log_normal(w - omega, t) - std::pow(b - a * u, 2) / (2 * a));
+        const std::array values{1.0, u, u * u, w, w * w};
+        for (std::size_t k = 0; k < sum.size(); ++k) sum[k] += weight * values[k];
+      }
+      const HiddenPosterior posterior = hidden_posterior(g, omega, t, a, b);
+      const double u = sum[1] / sum[0];
+      const double w = sum[3] / sum[0];
+      BOOST_CHECK_SMALL(posterior.log_fit - std::log(sum[0]), 1e-6);
+      BOOST_CHECK_SMALL(posterior.mean - u, 1e-6);
+      BOOST_CHECK_SMALL(posterior.variance - (sum[2] / sum[0] - u * u), 1e-6);
+      BOOST_CHECK_SMALL(omega + t * posterior.g - w, 1e-6);
+      BOOST_CHECK_SMALL(t - t * t * posterior.h - (sum[4] / sum[0] - w * w), 1e-6);
+    }
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_block_gives_what_its_entries_give) {

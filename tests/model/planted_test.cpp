@@ -43,6 +43,20 @@ std::string refusal_of(const std::vector<std::string>& words) {
 
 BOOST_AUTO_TEST_SUITE(instances)
 
+BOOST_AUTO_TEST_CASE(normal_numbers_have_gaussian_moments_and_independent_neighbours) {
+  std::vector<double> z(400001);
+  Random(1, "moments").normal(0, z);
+  std::array<SampleMean, 6> moment;
+  for (std::size_t i = 0; i + 1 < z.size(); i += 2) {
+    const double a = z[i];
+    const double b = z[i + 1];
+    const std::array values{a + b, a * b, b * b, a * a * a * a, a * a * b * b, a > 0 && b < 0 ? 1.0 : 0.0};
+    for (std::size_t k = 0; k < values.size(); ++k) moment[k].add(values[k]);
+  }
+  const std::array expected{0.0, 0.0, 1.0, 3.0, 1.0, 0.25};
+  for (std::size_t k = 0; k < expected.size(); ++k) moment[k].check(expected[k]);
+}
+
 BOOST_AUTO_TEST_CASE(y_is_the_product_plus_noise_where_it_is_seen) {
   const Instance made = make({{"observed", 0.6}, {"pi", 20.0}, {"outliers", "rows"}, {"outlier_share", 0.4}});
   BOOST_REQUIRE(made.seen.y.rows() == 25 && made.seen.y.cols() == 1000);
