@@ -2,7 +2,16 @@
 
 namespace spinodal::cluster {
 
-/// Whether this is rank 0, or alone, going by what the launcher put in the environment. Does not start MPI.
-bool is_first_process();
+/// How this process was started, going by what the launcher put in the environment.
+struct Launch {
+  int rank = 0;
+  int processes = 1;      ///< at least; not every launcher tells
+  bool with_mpi = false;  ///< whether the launcher is one that connects MPI ranks
+};
+
+/// Does not start MPI.
+Launch launch();
+
+inline bool is_first_process() { return launch().rank == 0; }
 
 }  // namespace spinodal::cluster

@@ -25,8 +25,8 @@ class Ledger {
   virtual void take(const Bytes& task, const Bytes& result) = 0;
   virtual void fail(const Bytes& task, const std::string& message) = 0;
 
-  /// Makes what was taken durable. Runs on a thread of its own so that no rank waits for it: next() may be called
-  /// meanwhile, and nothing else is. If it throws, the run ends with that exception.
+  /// Makes what was taken durable. Runs on a thread of its own so that no rank waits for it: next() and tick() may be
+  /// called meanwhile, and nothing else is. If it throws, the run ends with that exception.
   virtual void save() = 0;
 
   /// Is called several times a second, for showing progress.

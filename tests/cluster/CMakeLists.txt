@@ -1,0 +1,3 @@
+add_executable(toy_sweep toy_sweep.cpp)
+target_link_libraries(toy_sweep PRIVATE spinodal_cluster)
+target_compile_options(toy_sweep PRIVATE -O0)
