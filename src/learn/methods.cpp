@@ -1,12 +1,14 @@
 #include <fmt/core.h>
 
+#include "learn/full/amp_full.hpp"
+#include "learn/rie.hpp"
 #include "learn/trial.hpp"
 #include "spinodal/error.hpp"
 
 namespace spinodal {
 
 std::span<const Method> built_in_methods() {
-  static const std::vector<Method> methods{};
+  static const std::vector<Method> methods{amp_full_method(), rie_method()};
   return methods;
 }
 

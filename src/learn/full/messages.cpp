@@ -1,0 +1,113 @@
+#include "learn/full/messages.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "learn/interruption.hpp"
+#include "learn/vectors.hpp"
+#include "model/products.hpp"
+
+namespace spinodal::full {
+namespace {
+
+/// The entrywise product.
+Matrix operator*(Matrix a, const Matrix& b) {
+  for (Index i = 0; i < a.size(); ++i) a.data()[i] *= b.data()[i];
+  return a;
+}
+
+Matrix operator*(double factor, Matrix a) {
+  rescale(factor, a.values());
+  return a;
+}
+
+Matrix operator+(Matrix a, const Matrix& b) {
+  add_scaled(1, b.values(), a.values());
+  return a;
+}
+
+Matrix operator-(Matrix a, const Matrix& b) {
+  add_scaled(-1, b.values(), a.values());
+  return a;
+}
+
+/// A precision that came out negative, as it can where the likelihood is not log-concave, is raised to 0. The field
+/// keeps its slope at the present mean.
+void make_proper(Field& field, const Matrix& mean) {
+  for (Index i = 0; i < mean.size(); ++i) {
+    const double lack = std::max(0.0, -field.a.data()[i]);
+    field.a.data()[i] += lack;
+    field.b.data()[i] += lack * mean.data()[i];
+  }
+}
+
+/// Sums of g^2 and of h agree at large size. Where a badly explained sample makes the first far larger, its reaction
+/// would overshoot and grow, so both terms in g^2 are scaled down together. That too keeps the field's slope.
+void limit_to_expected(const Matrix& expected, Matrix& actual, Matrix& reaction) {
+  for (Index i = 0; i < actual.size(); ++i) {
+    const double most = std::max(expected.data()[i], 0.0);
+    if (actual.data()[i] <= most) continue;
+    reaction.data()[i] *= most / actual.data()[i];
+    actual.data()[i] = most;
+  }
+}
+
+/// The field of one factor. `sum(u, w)` adds up u w / R over the entries of Y that an entry of that factor touches,
+/// with u of the shape of the other factor and w of the shape of Y.
+template <class Sum>
+Field field(const Factor& own, const Factor& other, bool other_known, const Output& out, double atoms, Sum sum) {
+  Field field{sum(other.damped * other.damped, out.h)};
+  field.b = std::sqrt(atoms) * sum(other.damped, out.g) + own.damped * field.a;
+  if (!other_known) {
+    const Matrix expected = sum(other.variance, out.h);
+    Matrix actual = sum(other.variance, out.g * out.g);
+    Matrix reaction = sum(other.variance, out.g * out.g_before);
+    limit_to_expected(expected, actual, reaction);
+    field.a = std::move(field.a) + expected - actual;
+    field.b = std::move(field.b) - own.before * reaction;
+  }
+  make_proper(field, own.damped);
+  return field;
+}
+
+}  // namespace
+
+Factor::Factor(const Belief& start)
+    : mean(start.mean), variance(mean.rows(), mean.cols(), start.variance), damped(mean), before(mean) {}
+
+Cavity Messages::cavity(const Factor& f, const Factor& x) const {
+  const auto sum = [&](const Matrix& left, const Matrix& right) {
+    check_stop(stop);
+    return product(whole(left), whole(right), 1 / atoms);
+  };
+  Cavity cavity{std::sqrt(atoms) * sum(f.mean, x.mean), sum(f.mean * f.damped, x.variance)};
+  if (f_known) {
+    cavity.v = cavity.reaction;
+  } else {
+    cavity.reaction = std::move(cavity.reaction) + sum(f.variance, x.mean * x.damped);
+    cavity.v = sum(f.mean * f.mean + f.variance, x.variance) + sum(f.variance, x.mean * x.mean);
+  }
+  return cavity;
+}
+
+Field Messages::field_of_x(const Factor& f, const Factor& x, const Output& out) const {
+  return field(x, f, f_known, out, atoms, [&](const Matrix& like_f, const Matrix& like_y) {
+    check_stop(stop);
+    return product(whole(like_f).t(), whole(like_y), 1 / atoms);
+  });
+}
+
+Field Messages::field_of_f(const Factor& f, const Factor& x, const Output& out) const {
+  return field(f, x, false, out, atoms, [&](const Matrix& like_x, const Matrix& like_y) {
+    check_stop(stop);
+    return product(whole(like_y), whole(like_x).t(), 1 / atoms);
+  });
+}
+
+void damp(Matrix& value, const Matrix& target, double damping) {
+  for (Index i = 0; i < value.size(); ++i) {
+    value.data()[i] = (1 - damping) * value.data()[i] + damping * target.data()[i];
+  }
+}
+
+}  // namespace spinodal::full

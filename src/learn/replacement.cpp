@@ -1,0 +1,54 @@
+#include "learn/replacement.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "learn/linalg.hpp"
+#include "model/products.hpp"
+
+namespace spinodal {
+namespace {
+
+constexpr double kTwinCosine = 0.85;
+constexpr double kUnusedShare = 0.4;  ///< of the median atom's power
+constexpr Index kWorstOneIn = 10;
+constexpr Index kFewestWorst = 8;
+
+}  // namespace
+
+std::optional<Index> wasted_atom(const Matrix& f, const Matrix& x, Index atoms) {
+  const Matrix gram = product(columns(f, 0, atoms).t(), columns(f, 0, atoms));
+  std::vector<double> power(atoms);
+  for (Index p = 0; p < x.cols(); ++p) {
+    for (Index j = 0; j < atoms; ++j) power[j] += gram(j, j) * x(j, p) * x(j, p);
+  }
+  std::optional<Index> twin;
+  double nearest = kTwinCosine;
+  for (Index j = 0; j < atoms; ++j) {
+    for (Index k = 0; k < j; ++k) {
+      const double cosine = std::abs(gram(k, j)) / std::sqrt(gram(j, j) * gram(k, k));
+      if (!(cosine > nearest)) continue;
+      nearest = cosine;
+      twin = power[j] < power[k] ? j : k;
+    }
+  }
+  if (twin) return twin;
+  const Index least = std::ranges::min_element(power) - power.begin();
+  const double least_power = power[least];
+  std::ranges::nth_element(power, power.begin() + atoms / 2);
+  return least_power < kUnusedShare * power[atoms / 2] ? std::optional(least) : std::nullopt;
+}
+
+std::vector<double> missing_direction(const Matrix& residual, std::span<const double> misfit) {
+  const Index count = std::min(residual.cols(), std::max(kFewestWorst, residual.cols() / kWorstOneIn));
+  std::vector<Index> order(residual.cols());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::partial_sort(order, order.begin() + count, std::greater(), [&](Index p) { return misfit[p]; });
+  Matrix worst(residual.rows(), count);
+  for (Index k = 0; k < count; ++k) std::ranges::copy(residual.col(order[k]), worst.col(k).begin());
+  return leading_direction(worst);
+}
+
+}  // namespace spinodal

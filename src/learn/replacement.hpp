@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "spinodal/matrix.hpp"
+
+namespace spinodal {
+
+/// The less used of two near twins, or else an atom that is hardly used. Only the first `atoms` columns of f count.
+std::optional<Index> wasted_atom(const Matrix& f, const Matrix& x, Index atoms);
+
+/// The unit vector that explains most of the residuals of the samples with the largest `misfit`.
+std::vector<double> missing_direction(const Matrix& residual, std::span<const double> misfit);
+
+}  // namespace spinodal

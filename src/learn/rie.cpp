@@ -1,0 +1,142 @@
+#include "learn/rie.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "learn/interruption.hpp"
+#include "learn/linalg.hpp"
+#include "learn/vectors.hpp"
+#include "model/model.hpp"
+#include "model/products.hpp"
+
+// The best shrinkage is y_i - delta phi_i, with phi_i = (P - N) / y_i + sum_j [1 / (y_i - y_j) + 1 / (y_i + y_j)] for
+// N <= P. At a finite size the sum has to be smoothed, and no one width suits every delta. So phi is taken at several
+// widths, and these and y itself are mixed with the weights that minimise Stein's unbiased estimate of the error.
+
+namespace spinodal {
+namespace {
+
+constexpr Index kMostWidths = 4;
+constexpr Index kValuesForEachWidth = 16;
+constexpr double kWidthRatio = 3;
+
+/// Singular values come from Y Y^T, which resolves a noise down to this share of the second moment of Z.
+constexpr double kLeastNoise = 1e-13;
+
+/// A function of the singular values, with the derivative of each component in its own value.
+struct Shrinkage {
+  std::vector<double> value;
+  std::vector<double> slope;
+};
+
+Shrinkage repulsion(std::span<const double> y, double excess, double width) {
+  const auto pull = [&](double d) { return d / (d * d + width * width); };
+  const auto pull_slope = [&](double d) { return (width * width - d * d) / std::pow(d * d + width * width, 2); };
+  Shrinkage phi;
+  for (std::size_t i = 0; i < y.size(); ++i) {
+    double value = excess / y[i] + pull(2 * y[i]);
+    double slope = -excess / (y[i] * y[i]) + 2 * pull_slope(2 * y[i]);
+    for (std::size_t j = 0; j < y.size(); ++j) {
+      if (j == i) continue;
+      value += pull(y[i] - y[j]) + pull(y[i] + y[j]);
+      slope += pull_slope(y[i] - y[j]) + pull_slope(y[i] + y[j]);
+    }
+    phi.value.push_back(value);
+    phi.slope.push_back(slope);
+  }
+  return phi;
+}
+
+/// The divergence of U diag(phi) V^T as a function of Y (Candes, Sing-Long and Trzasko, 2013).
+double divergence(const Shrinkage& phi, std::span<const double> y, double excess) {
+  double sum = 0;
+  for (std::size_t i = 0; i < y.size(); ++i) {
+    sum += phi.slope[i] + excess * phi.value[i] / y[i];
+    for (std::size_t j = 0; j < i; ++j) {
+      sum += (phi.value[i] + phi.value[j]) / (y[i] + y[j]);
+      sum += y[i] == y[j] ? phi.slope[i] : (phi.value[i] - phi.value[j]) / (y[i] - y[j]);
+    }
+  }
+  return sum;
+}
+
+/// The factor by which each singular value y is multiplied. `excess` is |P - N|.
+std::vector<double> shrink_factors(const std::vector<double>& y, double excess, double delta) {
+  const auto size = static_cast<Index>(y.size());
+  std::vector<Shrinkage> terms;
+  for (Index k = 0; k < std::clamp<Index>(size / kValuesForEachWidth, 1, kMostWidths); ++k) {
+    terms.push_back(repulsion(y, excess, std::sqrt(delta) / 2 * std::pow(kWidthRatio, k)));
+  }
+  if (size >= kValuesForEachWidth) terms.push_back({y, std::vector<double>(size, 1)});
+
+  Matrix basis(size, static_cast<Index>(terms.size()));
+  Matrix gain(basis.cols(), 1);
+  for (Index k = 0; k < basis.cols(); ++k) {
+    std::ranges::copy(terms[k].value, basis.col(k).begin());
+    gain(k, 0) = delta * divergence(terms[k], y, excess) / normalise(basis.col(k));
+  }
+  const Matrix weights = solve_spd(product(whole(basis).t(), whole(basis)), gain);
+  const Matrix loss = product(whole(basis), whole(weights));
+  std::vector<double> factors(size);
+  for (Index i = 0; i < size; ++i) factors[i] = std::max(0.0, 1 - loss(i, 0) / y[i]);
+  return factors;
+}
+
+Matrix denoised(const Matrix& y, double delta, const std::stop_token& stop) {
+  const bool wide = y.rows() <= y.cols();
+  const Operand<double> flat = wide ? whole(y) : whole(y).t();
+  const Spectrum spectrum = eigen_symmetric(product(flat, flat.t()));
+  check_stop(stop);
+  const double least = std::numeric_limits<double>::epsilon() * std::max(spectrum.values.back(), delta);
+  std::vector<double> singular;
+  for (const double value : spectrum.values) singular.push_back(std::sqrt(std::max(value, least)));
+
+  const std::vector<double> factors =
+      shrink_factors(singular, static_cast<double>(std::abs(y.cols() - y.rows())), delta);
+  Matrix shrunk = spectrum.vectors;
+  for (Index i = 0; i < shrunk.cols(); ++i) rescale(factors[i], shrunk.col(i));
+  const Matrix filter = product(whole(shrunk), whole(spectrum.vectors).t());
+  check_stop(stop);
+  return wide ? product(whole(filter), whole(y)) : product(whole(y), whole(filter));
+}
+
+Learned run(const Lesson& lesson) {
+  const Matrix& y = lesson.seen.y;
+  if (lesson.observe) lesson.observe({.z = y});
+  const double delta = lesson.model.delta;
+  Learned result{.estimate = {.z = delta > 0 ? denoised(y, delta, lesson.stop) : y}, .iterations = 1};
+  if (lesson.observe) lesson.observe(result.estimate);
+  return result;
+}
+
+std::optional<std::string> objection(const Parameters& model, Start /*start*/) {
+  if (model.activation != "linear") return "rie needs activation = \"linear\"; use amp for the others";
+  if (model.outlier_share > 0) return "rie needs one noise variance; set outlier_share = 0, or use amp";
+  if (model.observed < 1) return "rie needs every entry of Y; set observed = 1, or use amp";
+  if (model.delta > 0 && model.delta < kLeastNoise * second_moments(model).z) {
+    return "rie cannot resolve a delta under 1e-13 of the power of Z; raise it, or set it to 0";
+  }
+  return std::nullopt;
+}
+
+Demand demand(const Parameters& /*model*/, const Shape& shape, const Assignments& /*settings*/, Start /*start*/) {
+  const auto small = static_cast<double>(std::min(shape.n, shape.p));
+  const auto large = static_cast<double>(std::max(shape.n, shape.p));
+  return {.seconds = small * small * (1.5e-9 * small + 4 * large / 25e9 + 1e-7),
+          .bytes = 8 * small * (2 * large + 5 * small),
+          .most_steps = 1};
+}
+
+}  // namespace
+
+Method rie_method() {
+  return {.name = "rie",
+          .help = "the rotationally invariant estimator, which shrinks the singular values of Y and gives only Z",
+          .revision = "1",
+          .objection = objection,
+          .demand = demand,
+          .learn = interruptible<run>};
+}
+
+}  // namespace spinodal
