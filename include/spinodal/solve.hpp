@@ -55,12 +55,13 @@ struct FixedPoint {
 };
 
 struct SolveOptions {
-  std::string along = "pi";  ///< the key along which the thresholds lie: any number of Parameters
+  std::string along = "pi";      ///< the key along which the thresholds lie: any number of Parameters
+  bool thresholds_only = false;  ///< ignore that key's value, as if it were NaN
 };
 
 struct Solution {
   Thresholds thresholds;
-  CriticalPoint critical;  ///< for one layer without outliers
+  std::optional<CriticalPoint> critical;  ///< for one layer without outliers
 
   // The rest needs a value of the key `along`.
   std::optional<Prediction> prediction;

@@ -1,0 +1,6 @@
+spinodal_component(api)
+foreach(component model theory learn)
+  if(TARGET spinodal_${component})
+    target_link_libraries(spinodal_api PUBLIC spinodal_${component})
+  endif()
+endforeach()

@@ -1,0 +1,33 @@
+#include "spinodal/solve.hpp"
+
+#include <cmath>
+
+#include "model/keys.hpp"
+#include "theory/control.hpp"
+#include "theory/critical.hpp"
+#include "theory/line.hpp"
+#include "theory/rie.hpp"
+
+namespace spinodal {
+
+Solution solve(const Parameters& parameters, const SolveOptions& options) {
+  check_along(parameters, options.along);
+  const std::string& key = model_key(options.along).name;
+  const bool at_point = (key == "pi" && known_matrix(parameters)) ||
+                        (!options.thresholds_only && !std::isnan(std::get<double>(get(parameters, key))));
+  // Every number may be 1, which stands in for the value that is not given.
+  const Parameters model = validated(at_point ? parameters : with(parameters, {{key, 1.0}}));
+
+  Solution solution{.thresholds = solve_line(model, key, {}).thresholds};
+  if (has_critical_point(model) && (at_point || key == "delta" || key == control_key(model))) {
+    solution.critical = critical_point(model);
+  }
+  if (!at_point) return solution;
+  solution.prediction = predict(model);
+  if (solution.prediction->failure.empty()) solution.fixed_points = fixed_points(model);
+  solution.rie_mse_z = rie_mse_z(model);
+  solution.formula_refuted = formula_refuted(solution.prediction->mmse.z, solution.rie_mse_z);
+  return solution;
+}
+
+}  // namespace spinodal

@@ -1,0 +1,157 @@
+#include "cli/solution.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace spinodal::cli {
+namespace {
+
+using Named = std::vector<std::pair<std::string, double>>;
+
+std::string phase_name(Phase phase) {
+  switch (phase) {
+    case Phase::undetectable:
+      return "undetectable";
+    case Phase::partial:
+      return "partial";
+    case Phase::hard:
+      return "hard";
+    case Phase::recovered:
+      return "recovered";
+    case Phase::unknown:
+      break;
+  }
+  return "unknown";
+}
+
+Named named_thresholds(const Solution& solution, const std::string& along) {
+  const Thresholds& at = solution.thresholds;
+  return {{along + "_amp", at.amp},
+          {along + "_it", at.it},
+          {along + "_informed", at.informed},
+          {along + "_detect", at.detect},
+          {along + "_counting", at.counting}};
+}
+
+Named named_critical(const CriticalPoint& point) {
+  const bool in_alpha = !std::isnan(point.alpha);
+  return {{"delta_critical", point.delta},
+          {in_alpha ? "alpha_critical" : "pi_critical", in_alpha ? point.alpha : point.pi}};
+}
+
+std::string number(double value) { return std::isnan(value) ? "none" : fmt::format("{:.10g}", value); }
+
+std::string row(const std::string& label, const std::vector<std::string>& cells) {
+  std::string text = fmt::format("{:<23} ", label);
+  for (const std::string& cell : cells) text += fmt::format("{:<17} ", cell);
+  return text.erase(text.find_last_not_of(' ') + 1) + '\n';
+}
+
+std::vector<std::string> headings(const Errors& errors) {
+  std::vector<std::string> cells;
+  for (const auto& error : named_errors(errors)) cells.push_back(error.first);
+  return cells;
+}
+
+std::vector<std::string> values(const Errors& errors) {
+  std::vector<std::string> cells;
+  for (const auto& error : named_errors(errors)) cells.push_back(number(error.second));
+  return cells;
+}
+
+std::string point_text(const Solution& solution, const Prediction& point) {
+  std::string text = row("", headings(point.amp)) + row("AMP-MSE", values(point.amp)) +
+                     row("MMSE", values(point.mmse)) + row("informed", values(point.informed)) + '\n' +
+                     row("phase", {phase_name(point.phase)}) +
+                     row("free_entropy_gap", {number(point.free_entropy_gap)});
+  if (!std::isnan(solution.rie_mse_z)) text += row("rie_mse_z", {number(solution.rie_mse_z)});
+  if (solution.formula_refuted) {
+    text += "The formula is refuted here: the rotationally invariant estimator beats its MMSE of Z.\n";
+  }
+  return text + '\n';
+}
+
+std::string thresholds_text(const Solution& solution, const std::string& along) {
+  std::string text;
+  for (const auto& threshold : named_thresholds(solution, along))
+    text += row(threshold.first, {number(threshold.second)});
+  std::vector<std::string> turns;
+  for (const double turn : solution.thresholds.spinodals) turns.push_back(number(turn));
+  return text + row("spinodals", turns.empty() ? std::vector<std::string>{"none"} : turns);
+}
+
+std::string fixed_points_text(const std::vector<FixedPoint>& points) {
+  std::vector<std::string> cells = headings(points.front().errors);
+  cells.emplace_back("free_entropy");
+  std::string text = '\n' + row("fixed points", cells);
+  for (const FixedPoint& point : points) {
+    cells = values(point.errors);
+    cells.push_back(number(point.free_entropy));
+    text += row(point.stable ? "stable" : "unstable", cells);
+  }
+  return text;
+}
+
+void add_point(Json& json, const Solution& solution, const Prediction& point) {
+  for (const auto& error : named_errors(point.amp)) json.emplace_back("amp_" + error.first, error.second);
+  for (auto error : named_errors(point.mmse)) {
+    json.emplace_back(error.first.starts_with("mse") ? "m" + error.first : "mmse_" + error.first, error.second);
+  }
+  for (const auto& error : named_errors(point.informed)) json.emplace_back("informed_" + error.first, error.second);
+  json.emplace_back("free_entropy_gap", point.free_entropy_gap);
+  json.emplace_back("phase", static_cast<std::int64_t>(point.phase));
+  json.emplace_back("phase_name", phase_name(point.phase));
+  json.emplace_back("rie_mse_z", solution.rie_mse_z);
+  json.emplace_back("formula_refuted", solution.formula_refuted);
+
+  const auto add_list = [&](const std::string& name, const auto& pick) {
+    std::vector<double> list;
+    list.reserve(solution.fixed_points.size());
+    for (const FixedPoint& fixed : solution.fixed_points) list.push_back(pick(fixed));
+    json.emplace_back("fixed_point_" + name, list);
+  };
+  const Named errors = named_errors(point.amp);
+  for (std::size_t i = 0; i < errors.size(); ++i) {
+    add_list(errors[i].first, [&](const FixedPoint& fixed) { return named_errors(fixed.errors)[i].second; });
+  }
+  add_list("free_entropy", [](const FixedPoint& fixed) { return fixed.free_entropy; });
+  add_list("stable", [](const FixedPoint& fixed) { return fixed.stable ? 1.0 : 0.0; });
+}
+
+}  // namespace
+
+Named named_errors(const Errors& errors) {
+  Named named{{"mse_x", errors.x}, {"mse_f", errors.f}, {"mse_z", errors.z}};
+  for (std::size_t i = 0; i < errors.inner_f.size(); ++i) {
+    named.emplace_back(fmt::format("layer{}_mse_f", i + 2), errors.inner_f[i]);
+  }
+  return named;
+}
+
+std::string solution_text(const Solution& solution, const std::string& along) {
+  // "none" means that there is no such value, so what failed is left out.
+  std::string text;
+  if (solution.prediction && solution.prediction->failure.empty()) text += point_text(solution, *solution.prediction);
+  if (solution.thresholds.failure.empty()) text += thresholds_text(solution, along);
+  if (solution.critical && !std::isnan(solution.critical->delta)) {
+    for (const auto& value : named_critical(*solution.critical)) text += row(value.first, {number(value.second)});
+  }
+  if (!solution.fixed_points.empty()) text += fixed_points_text(solution.fixed_points);
+  return text;
+}
+
+Json solution_json(const Solution& solution, const std::string& along) {
+  Json json;
+  if (solution.prediction) add_point(json, solution, *solution.prediction);
+  for (const auto& threshold : named_thresholds(solution, along)) json.emplace_back(threshold.first, threshold.second);
+  json.emplace_back("spinodals", solution.thresholds.spinodals);
+  if (solution.critical) {
+    json.emplace_back("delta_critical", solution.critical->delta);
+    json.emplace_back("pi_critical", solution.critical->pi);
+    json.emplace_back("alpha_critical", solution.critical->alpha);
+  }
+  return json;
+}
+
+}  // namespace spinodal::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "theory/state_curve.hpp"
+
+namespace spinodal {
+
+/// alpha(s) = s / (m_F m_hat) against t = log s_X, while what is known of F stays as it is. With F known these are
+/// the fixed points of that model. Otherwise F known and F as its copy has it are the limits pi = inf and pi = 0.
+class AlphaCurve final : public StateCurve {
+ public:
+  AlphaCurve(SharedProblem problem, const Side& f) : StateCurve(std::move(problem)), f_(f) {}
+
+  State state(double t, double /*control*/) const override;
+  double control(double t) const override;
+
+  /// At the given t, with the limits of alpha at both ends.
+  std::vector<Node> sample(const std::vector<double>& grid) const;
+
+ private:
+  Side f_;
+};
+
+/// Values of log s_X that show every bend of a curve, and reach past all its fixed points for any alpha in the range.
+std::vector<double> snr_grid(const Equations& equations, double least_alpha, double most_alpha);
+
+/// From `from` to `to`: in short steps between `fine_from` and `fine_to`, and in long ones outside.
+std::vector<double> graded_grid(double from, double fine_from, double fine_to, double to);
+
+}  // namespace spinodal

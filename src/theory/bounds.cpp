@@ -1,0 +1,63 @@
+#include "theory/bounds.hpp"
+
+#include <algorithm>
+
+namespace spinodal {
+namespace {
+
+/// An overlap so small that m_hat is linear in it.
+constexpr double kFaintOverlap = 1e-30;
+
+/// A surplus of equations this small is the rounding of decimal parameters that balance.
+constexpr double kRounding = 1e-14;
+
+double square(double value) { return value * value; }
+
+/// d m_hat / d q at q = 0, for an even activation.
+double m_hat_slope(const Equations& equations, const Equations::Rows& rows) {
+  const double q = kFaintOverlap * equations.power();
+  return rows.channel.m_hat(q, equations.power()) / q;
+}
+
+}  // namespace
+
+double alpha_detect(const Equations& equations, const Risk& f) {
+  if (!equations.even() || equations.x_prior().prior().mean() != 0) return kNaN;
+  double slope = 0;
+  for (const Equations::Rows& rows : equations.rows()) slope += rows.share * m_hat_slope(equations, rows);
+  return 1 / (slope * square(f.overlap * equations.x_prior().second_moment()));
+}
+
+double pi_detect(const Equations& equations, double alpha, double eta) {
+  const double mean = equations.x_prior().prior().mean();
+  if (equations.even() && mean == 0) return alpha <= alpha_detect(equations, equations.f_side(0).risk) ? kInfinity : 0;
+  if (eta < kInfinity) return kNaN;
+  if (equations.even()) {
+    const double slope = m_hat_slope(equations, equations.rows().front());
+    return 1 / (slope * square(square(mean) * equations.f_prior().second_moment()));
+  }
+  if (mean != 0) return kNaN;
+  double growth = 0;
+  for (const Equations::Rows& rows : equations.rows()) {
+    growth += rows.share * square(equations.power() * rows.channel.m_hat(0, equations.power()));
+  }
+  return 1 / (alpha * growth);
+}
+
+double alpha_exact(const Equations& equations) {
+  const Equations::Rows& quiet = equations.rows().front();
+  if (quiet.channel.least_noise() > 0) return kInfinity;
+  const double unknowns = equations.x_prior().prior().real_share();
+  return unknowns == 0 ? 0 : unknowns / (quiet.share * quiet.channel.channel().real_share());
+}
+
+double pi_exact(const Equations& equations, double alpha) {
+  if (alpha <= alpha_exact(equations) * (1 + kRounding)) return kInfinity;
+  const Equations::Rows& quiet = equations.rows().front();
+  const double in_f = alpha * quiet.share * equations.f_prior().prior().real_share();
+  const double surplus =
+      alpha * quiet.share * quiet.channel.channel().real_share() - equations.x_prior().prior().real_share();
+  return in_f == 0 ? 0 : in_f / surplus;
+}
+
+}  // namespace spinodal

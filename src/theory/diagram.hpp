@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "model/success.hpp"
+#include "spinodal/solve.hpp"
+#include "theory/curve.hpp"
+
+namespace spinodal {
+
+/// The range of pi and alpha in which fixed points are resolved. A jump of the MMSE outside it counts as 0 or infinity.
+inline constexpr double kLeastControl = 1e-9;
+inline constexpr double kMostControl = 1e9;
+
+/// The controls at which the AMP-MSE, the MMSE and the informed error get onto a better branch.
+struct Arrival {
+  double amp = kNaN;
+  double it = kNaN;
+  double informed = kNaN;
+};
+
+/// A break between one stable branch and the next.
+struct Jump {
+  double worse_ends;     ///< the turning point at which the branch before it ends, or infinity
+  double better_begins;  ///< the one at which the branch after it begins, or 0; NaN if that is exact recovery
+  Arrival arrival;       ///< at the branch after it, or at any later one
+};
+
+/// Every fixed point at every value of one control, and what follows from them. It knows no model.
+struct Diagram {
+  std::vector<Stretch> stretches;  ///< from the largest errors to the smallest
+  bool noiseless = false;          ///< then only exact recovery counts as arriving
+
+  /// At exact recovery, if the model has it or is noiseless, and otherwise at the best branch. NaN if there is only
+  /// one.
+  Arrival arrival() const;
+
+  std::vector<Jump> jumps() const;
+
+  /// The controls at which the curve turns, in its order.
+  std::vector<double> spinodals() const;
+
+  Prediction predict(double control, const SuccessTest& success) const;
+  std::vector<FixedPoint> fixed_points(double control) const;
+};
+
+}  // namespace spinodal

@@ -1,0 +1,75 @@
+#include "theory/equations.hpp"
+
+#include <cmath>
+
+#include "model/model.hpp"
+
+namespace spinodal {
+namespace {
+
+constexpr double kPriorAccuracy = 2e-13;
+constexpr double kChannelAccuracy = 1e-10;
+
+/// Under an even activation each class of rows leaves m_F = 0 at a pi of its own. A copy of F that is far too faint to
+/// change any digit turns that fork into a bend, which a curve can follow.
+constexpr double kFaintCopy = 1e-30;
+
+/// psi(s) - snr m / 2, less its value without data, in the form that does not cancel.
+double prior_entropy(const PriorTable& prior, const Side& side, double copy_snr) {
+  if (std::isinf(copy_snr)) return 0;
+  if (std::isinf(side.snr) && prior.prior().real_share() > 0) return 0;
+  const double learned = prior.information(side.snr + copy_snr) - prior.information(copy_snr);
+  return (side.risk.error > 0 ? side.snr * side.risk.error / 2 : 0) - learned;
+}
+
+}  // namespace
+
+Equations::Equations(const Parameters& parameters) : copy_snr_(1 / parameters.eta) {
+  const Model model(parameters);
+  x_prior_ = tabulate(model.x_prior);
+  f_prior_ = tabulate(model.f_prior);
+  for (const RowClass& rows : model.rows) rows_.push_back({rows.share, ChannelTable(rows.channel, power())});
+  if (rows_.size() == 1) return;
+  if (parameters.outlier_delta == parameters.delta) {
+    rows_ = {{1, rows_.front().channel}};
+  } else {
+    if (parameters.outlier_delta < parameters.delta) std::swap(rows_.front(), rows_.back());
+    if (even() && copy_snr_ == 0) copy_snr_ = kFaintCopy;
+  }
+}
+
+double Equations::accuracy() const { return rows_.front().channel.gaussian() ? kPriorAccuracy : kChannelAccuracy; }
+
+double Equations::x_gain(const State& state) const {
+  double gain = 0;
+  for (std::size_t c = 0; c < rows_.size(); ++c) {
+    gain += rows_[c].share * state.f[c].risk.overlap * m_hat(c, state.x.risk, state.f[c].risk);
+  }
+  return gain;
+}
+
+Errors Equations::errors(const State& state) const {
+  const Risk& x = state.x.risk;
+  Errors errors{.x = x.error, .f = 0, .z = 0};
+  for (std::size_t c = 0; c < rows_.size(); ++c) {
+    const Risk& f = state.f[c].risk;
+    errors.f += rows_[c].share * f.error;
+    errors.z += rows_[c].share * rows_[c].channel.z_error(x.overlap * f.overlap, variance(x, f));
+  }
+  return errors;
+}
+
+double Equations::row_entropy(std::size_t rows, const Risk& x, const Side& f, double pi) const {
+  return pi * rows_[rows].channel.psi(x.overlap * f.risk.overlap, variance(x, f.risk)) +
+         prior_entropy(*f_prior_, f, copy_snr_);
+}
+
+double Equations::free_entropy(const State& state, double alpha, double pi) const {
+  double entropy = pi * prior_entropy(*x_prior_, state.x, 0);
+  for (std::size_t c = 0; c < rows_.size(); ++c) {
+    entropy += alpha * rows_[c].share * row_entropy(c, state.x.risk, state.f[c], pi);
+  }
+  return entropy;
+}
+
+}  // namespace spinodal

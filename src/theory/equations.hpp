@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "spinodal/parameters.hpp"
+#include "theory/channel_table.hpp"
+#include "theory/prior_table.hpp"
+
+namespace spinodal {
+
+/// What is known of one factor.
+struct Side {
+  double snr;  ///< from the data alone: s_X, or s_F - 1/eta
+  Risk risk;
+};
+
+/// The order parameters: X's, and F's in each class of rows.
+struct State {
+  Side x;
+  std::array<Side, 2> f;
+};
+
+/// The terms of state evolution and of the free entropy, for a model of one layer. Alpha and pi are left out, since a
+/// curve of fixed points varies one of them.
+class Equations {
+ public:
+  struct Rows {
+    double share;
+    ChannelTable channel;
+  };
+
+  explicit Equations(const Parameters& parameters);
+
+  const PriorTable& x_prior() const { return *x_prior_; }
+  const PriorTable& f_prior() const { return *f_prior_; }
+  const std::vector<Rows>& rows() const { return rows_; }  ///< one class or two, the less noisy first
+  double power() const { return x_prior_->second_moment() * f_prior_->second_moment(); }
+  double copy_snr() const { return copy_snr_; }  ///< 1/eta
+  bool even() const { return rows_.front().channel.channel().activation().even(); }
+
+  /// The relative accuracy of the terms.
+  double accuracy() const;
+
+  Side x_side(double snr) const { return {snr, x_prior_->risk(snr)}; }
+  Side f_side(double snr) const { return {snr, f_prior_->risk(snr + copy_snr_)}; }
+
+  /// V = E_X Q_F + E_F m_X, the variance of an entry of Z.
+  static double variance(const Risk& x, const Risk& f) { return x.error * (f.error + f.overlap) + f.error * x.overlap; }
+
+  double m_hat(std::size_t rows, const Risk& x, const Risk& f) const {
+    return rows_[rows].channel.m_hat(x.overlap * f.overlap, variance(x, f));
+  }
+
+  /// s_X / alpha: the mean of m_F m_hat over the rows.
+  double x_gain(const State& state) const;
+
+  /// (s_F - 1/eta) / pi = m_X m_hat.
+  double f_gain(std::size_t rows, const Risk& x, const Risk& f) const { return x.overlap * m_hat(rows, x, f); }
+
+  Errors errors(const State& state) const;
+
+  /// Per R^2, and 0 where nothing is known. The terms that noiseless exact recovery makes infinite are left out.
+  double free_entropy(const State& state, double alpha, double pi) const;
+
+  /// The part of it that depends on one class of rows, per row.
+  double row_entropy(std::size_t rows, const Risk& x, const Side& f, double pi) const;
+
+ private:
+  std::shared_ptr<const PriorTable> x_prior_;
+  std::shared_ptr<const PriorTable> f_prior_;
+  std::vector<Rows> rows_;
+  double copy_snr_;
+};
+
+}  // namespace spinodal

@@ -1,0 +1,51 @@
+// Plain state evolution: the prediction for each step of AMP, and the cross-check of the curves.
+
+#include <algorithm>
+#include <cmath>
+
+#include "theory/equations.hpp"
+#include "theory/line.hpp"
+
+namespace spinodal {
+namespace {
+
+/// The better of what is known without data and the given share of the second moment.
+Side starting_side(const Side& without_data, double overlap) {
+  const double second_moment = without_data.risk.error + without_data.risk.overlap;
+  const Risk given{(1 - overlap) * second_moment, overlap * second_moment};
+  return given.overlap > without_data.risk.overlap || overlap == 1 ? Side{kNaN, given} : without_data;
+}
+
+State step(const Equations& equations, const State& state, double alpha, double pi) {
+  State next{.x = equations.x_side(alpha * equations.x_gain(state))};
+  for (std::size_t c = 0; c < equations.rows().size(); ++c) {
+    next.f[c] = equations.f_side(pi * equations.f_gain(c, state.x.risk, state.f[c].risk));
+  }
+  return next;
+}
+
+bool settled(const Errors& before, const Errors& after, double tolerance) {
+  return std::abs(after.x - before.x) <= tolerance * after.x && std::abs(after.f - before.f) <= tolerance * after.f;
+}
+
+}  // namespace
+
+std::vector<Errors> evolve(const Parameters& parameters, double overlap, std::int64_t steps, double tolerance) {
+  if (!parameters.layers.empty()) return std::vector<Errors>(static_cast<std::size_t>(steps) + 1);
+  const Equations equations(parameters);
+  const Side f = starting_side(equations.f_side(0), overlap);
+  State state{starting_side(equations.x_side(0), overlap), {f, f}};
+  std::vector<Errors> trace{equations.errors(state)};
+  for (std::int64_t i = 0; i < steps; ++i) {
+    state = step(equations, state, parameters.alpha, parameters.pi);
+    trace.push_back(equations.errors(state));
+    if (settled(trace[trace.size() - 2], trace.back(), tolerance)) break;
+  }
+  return trace;
+}
+
+std::vector<Errors> evolve(const Parameters& parameters, double overlap, std::int64_t steps) {
+  return evolve(parameters, overlap, steps, kNaN);
+}
+
+}  // namespace spinodal

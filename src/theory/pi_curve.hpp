@@ -1,0 +1,25 @@
+#pragma once
+
+#include "theory/state_curve.hpp"
+
+namespace spinodal {
+
+/// pi against t = log s_X, for one class of rows: s_X gives E_X, then s_X = alpha m_F m_hat gives E_F, that gives s_F,
+/// and pi = (s_F - 1/eta) / (m_X m_hat). It is 0 where the copy of F alone gives more than s_X, and infinite where a
+/// known F gives less.
+class PiCurve final : public StateCurve {
+ public:
+  using StateCurve::StateCurve;
+
+  State state(double t, double pi) const override;
+  double control(double t) const override;
+
+ private:
+  /// The F for which alpha m_F m_hat is s_X.
+  Risk needed_f(const Side& x) const;
+
+  /// m_X m_hat, given that F.
+  double f_gain(const Side& x, const Risk& f) const { return x.risk.overlap * x.snr / (problem().alpha * f.overlap); }
+};
+
+}  // namespace spinodal

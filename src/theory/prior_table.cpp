@@ -1,0 +1,72 @@
+#include "theory/prior_table.hpp"
+
+#include <cmath>
+#include <tuple>
+
+#include "spinodal/parameters.hpp"
+#include "theory/memo.hpp"
+#include "theory/roots.hpp"
+
+namespace spinodal {
+namespace {
+
+/// Outside this range of log s, the tabulated functions are straight to rounding.
+constexpr double kLowestLogSnr = -40;
+constexpr double kHighestLogSnr = 88;
+
+constexpr double kTolerance = 1e-14;
+constexpr double kLeastError = 1e-200;
+
+double exact_snr(const Prior& prior) {
+  if (prior.real_share() > 0) return kInfinity;
+  double s = 256;
+  while (prior.risk(1.25 * s).error > kLeastError) s *= 1.25;
+  return s;
+}
+
+}  // namespace
+
+PriorTable::PriorTable(const Prior& prior)
+    : prior_(prior),
+      second_moment_(prior.second_moment()),
+      normal_(prior.standard_normal()),
+      exact_snr_(exact_snr(prior)),
+      log_odds_(
+          [this](double log_s) {
+            const double s = std::exp(log_s);
+            const Risk exact = prior_.risk(s);
+            return std::log(exact.overlap / (s * exact.error));
+          },
+          kLowestLogSnr, std::min(kHighestLogSnr, std::log(exact_snr_)), kTolerance),
+      information_([this](double log_s) { return prior_.information(std::exp(log_s)); }, kLowestLogSnr,
+                   std::min(kHighestLogSnr, std::log(exact_snr_)), kTolerance, prior.density()) {}
+
+Risk PriorTable::risk(double s) const {
+  if (s >= exact_snr_) return {0, second_moment_};
+  if (s == 0) return prior_.risk(0);
+  const double odds = normal_ ? s : s * std::exp(log_odds_(std::log(s)));
+  const double error = second_moment_ / (1 + odds);
+  return {error, odds < 1 ? odds * error : second_moment_ - error};
+}
+
+double PriorTable::snr(double odds) const {
+  if (normal_ || odds == 0 || std::isinf(odds)) return odds;
+  const double wanted = std::log(odds);
+  const auto surplus = [&](double log_s) { return log_s + log_odds_(log_s) - wanted; };
+  const double guess = std::min(wanted - std::log(second_moment_), std::log(exact_snr_) - 3);
+  return std::exp(find_rising_root(surplus, guess, -kInfinity, std::log(exact_snr_)));
+}
+
+double PriorTable::information(double s) const {
+  if (normal_) return 0.5 * std::log1p(s);
+  const double log_s = std::log(std::min(s, exact_snr_));
+  return log_s < kLowestLogSnr ? s * prior_.variance() / 2 : information_(log_s);
+}
+
+std::shared_ptr<const PriorTable> tabulate(const Prior& prior) {
+  static Memo<std::tuple<double, double, std::string>, std::shared_ptr<const PriorTable>> tables;
+  return tables.get({prior.density(), prior.shift(), prior.law()},
+                    [&] { return std::make_shared<const PriorTable>(prior); });
+}
+
+}  // namespace spinodal

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "model/prior.hpp"
+#include "theory/table.hpp"
+
+namespace spinodal {
+
+/// A prior's mmse(s) and I(s), in tens of nanoseconds.
+class PriorTable {
+ public:
+  explicit PriorTable(const Prior& prior);
+
+  const Prior& prior() const { return prior_; }
+  double second_moment() const { return second_moment_; }
+
+  /// For s in [0, inf]. The error of a discrete prior is 0 once it is under about 1e-200.
+  Risk risk(double s) const;
+
+  /// The s at which the overlap is `odds` times the error, for a prior of mean zero.
+  double snr(double odds) const;
+
+  /// For a finite s, or any s if the prior is discrete.
+  double information(double s) const;
+
+ private:
+  Prior prior_;
+  double second_moment_;
+  bool normal_;
+  double exact_snr_;   ///< from here on the error is 0
+  Table log_odds_;     ///< log(overlap / (s error)) against log s, which gives both their digits
+  Table information_;  ///< against log s
+};
+
+/// One table for each prior, shared by all the lines of a sweep.
+std::shared_ptr<const PriorTable> tabulate(const Prior& prior);
+
+}  // namespace spinodal

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "spinodal/solve.hpp"
+
+namespace spinodal {
+
+/// The thresholds along a key that is not the model's control: the values of that key at which a threshold of the
+/// control passes the control's own value. Throws std::runtime_error.
+Thresholds scan_thresholds(const Parameters& parameters, const std::string& key);
+
+}  // namespace spinodal

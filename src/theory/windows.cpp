@@ -1,0 +1,164 @@
+#include "theory/windows.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "theory/alpha_curve.hpp"
+#include "theory/bounds.hpp"
+#include "theory/pi_curve.hpp"
+#include "theory/traced_curve.hpp"
+
+namespace spinodal {
+namespace {
+
+/// The end of a window at pi = 0 is moved outward by this, so that rounding cannot close one that a good copy of F has
+/// made very narrow.
+constexpr double kWidening = 1e-12;
+
+/// Between neighbouring nodes the room may change by these factors: while F has features, and in its tail.
+constexpr double kFineRatio = 1.6;
+constexpr double kTailRatio = 8;
+constexpr double kTailRoom = 1e-4;
+
+/// A node with less room than this many times the accuracy of the equations is too inexact to keep.
+constexpr double kLeastRoom = 1e3;
+
+/// The model with F held at one of its limits, which bounds the windows on one side.
+struct Limit {
+  Limit(const SharedProblem& problem, double f_snr, const std::vector<double>& grid)
+      : curve(std::make_shared<const AlphaCurve>(problem, problem->equations.f_side(f_snr))) {
+    std::vector<Node> nodes = curve->sample(grid);
+    first_alpha = nodes.front().control;
+    stretches = split_at_turns(curve, std::move(nodes));
+  }
+
+  std::shared_ptr<const AlphaCurve> curve;
+  double first_alpha;
+  std::vector<Stretch> stretches;
+};
+
+class Windows {
+ public:
+  explicit Windows(const SharedProblem& problem)
+      : problem_(problem),
+        grid_(snr_grid(problem->equations, problem->alpha, problem->alpha)),
+        known_(problem, kInfinity, grid_) {
+    if (problem->eta < kInfinity) copy_.emplace(problem, 0, grid_);
+  }
+
+  std::vector<Window> find() const;
+  std::vector<Node> sample(const Curve& curve, const Window& window) const;
+
+ private:
+  struct Spot {
+    double t;
+    double room;
+  };
+
+  /// How far inside its window t lies, from 0 to 1. pi depends on its logarithm, and loses as many digits.
+  Spot spot(double t) const {
+    const double alpha = problem_->alpha;
+    return {t, std::min(1 - known_.curve->control(t) / alpha, copy_ ? 1 - alpha / copy_->curve->control(t) : 1)};
+  }
+
+  void fill(const Curve& curve, const Spot& from, const Spot& to, std::vector<Node>& nodes) const;
+  void add(const Curve& curve, const Spot& at, std::vector<Node>& nodes) const;
+  double least_room() const { return kLeastRoom * problem_->equations.accuracy(); }
+
+  SharedProblem problem_;
+  std::vector<double> grid_;
+  Limit known_;
+  std::optional<Limit> copy_;
+};
+
+std::vector<Window> Windows::find() const {
+  const double alpha = problem_->alpha;
+  const double copy_alpha = alpha * (1 - kWidening);
+  std::vector<Node> ends;
+  const auto add_crossings = [&](const Limit& limit, double level, double pi) {
+    for (const Stretch& stretch : limit.stretches) {
+      // Half-open, so that the crossings alternate even where a turning point touches the level.
+      if (stretch.low() < level && level <= stretch.high()) ends.push_back({stretch.locate(level), pi});
+    }
+  };
+  if (copy_) add_crossings(*copy_, copy_alpha, 0);
+  add_crossings(known_, alpha, kInfinity);
+  std::ranges::stable_sort(ends, {}, &Node::t);
+
+  const bool open_below = known_.first_alpha < alpha && (!copy_ || copy_->first_alpha >= copy_alpha);
+  if (open_below) {
+    const double detect = pi_detect(problem_->equations, alpha, problem_->eta);
+    ends.insert(ends.begin(), {grid_.front(), std::isnan(detect) ? 0 : detect});
+  }
+  const bool open_above = ends.size() % 2 == 1;
+  if (open_above) ends.push_back({grid_.back(), pi_exact(problem_->equations, alpha)});
+
+  std::vector<Window> windows;
+  for (std::size_t i = 0; i < ends.size(); i += 2) {
+    windows.push_back({ends[i], ends[i + 1], open_below && i == 0, open_above && i + 2 == ends.size()});
+  }
+  return windows;
+}
+
+void Windows::add(const Curve& curve, const Spot& at, std::vector<Node>& nodes) const {
+  if (at.room > least_room()) nodes.push_back({at.t, curve.control(at.t), problem_->equations.accuracy() / at.room});
+}
+
+/// Adds the nodes that are needed strictly between two spots.
+void Windows::fill(const Curve& curve, const Spot& from, const Spot& to, std::vector<Node>& nodes) const {
+  const double most = std::max(from.room, to.room);
+  const double t = (from.t + to.t) / 2;
+  if (most < least_room() || t == from.t || t == to.t) return;
+  if (most < std::min(from.room, to.room) * (most > kTailRoom ? kFineRatio : kTailRatio)) return;
+  const Spot middle = spot(t);
+  fill(curve, from, middle, nodes);
+  add(curve, middle, nodes);
+  fill(curve, middle, to, nodes);
+}
+
+std::vector<Node> Windows::sample(const Curve& curve, const Window& window) const {
+  // The room is least where a limit turns, so those points are nodes too. Every window gets one in its middle.
+  std::vector<double> grid = grid_;
+  grid.push_back((window.from.t + window.to.t) / 2);
+  for (const Limit* limit : {&known_, copy_ ? &*copy_ : &known_}) {
+    for (const Stretch& stretch : limit->stretches) grid.push_back(stretch.nodes.back().t);
+  }
+  std::ranges::sort(grid);
+  grid.erase(std::unique(grid.begin(), grid.end()), grid.end());
+
+  std::vector<Node> nodes{window.from};
+  Spot before = window.open_below ? spot(window.from.t) : Spot{window.from.t, 0};
+  for (const double t : grid) {
+    if (t <= window.from.t || t >= window.to.t) continue;
+    const Spot next = spot(t);
+    fill(curve, before, next, nodes);
+    add(curve, next, nodes);
+    before = next;
+  }
+  if (!window.open_above) fill(curve, before, {window.to.t, 0}, nodes);
+  nodes.push_back(window.to);
+  return nodes;
+}
+
+}  // namespace
+
+std::vector<Stretch> pi_stretches(const SharedProblem& problem) {
+  const Windows windows(problem);
+  std::vector<Stretch> stretches;
+  const auto append = [&](const std::shared_ptr<const Curve>& curve, std::vector<Node> nodes) {
+    std::ranges::move(split_at_turns(curve, std::move(nodes)), std::back_inserter(stretches));
+  };
+  for (const Window& window : windows.find()) {
+    if (problem->equations.rows().size() == 1) {
+      const auto curve = std::make_shared<const PiCurve>(problem);
+      append(curve, windows.sample(*curve, window));
+    } else {
+      const auto curve = std::make_shared<const TracedCurve>(problem, window);
+      append(curve, curve->nodes());
+    }
+  }
+  return stretches;
+}
+
+}  // namespace spinodal
