@@ -1,9 +1,65 @@
+#include <fmt/core.h>
+
+#include <memory>
+
 #include "cli/command.hpp"
+#include "cli/counts.hpp"
+#include "cluster/host.hpp"
+#include "exchange/instance_file.hpp"
+#include "model/keys.hpp"
+#include "spinodal/error.hpp"
+#include "store/files.hpp"
 
 namespace spinodal::cli {
+namespace {
+
+constexpr const char* kExamples = R"(
+Example:
+  spinodal generate alpha=0.5 rho=0.1 delta=1e-4 pi=8 --atoms 64 --trial 3 -o instance.h5)";
+
+struct Arguments {
+  std::vector<std::string> keys;
+  std::string output;
+  std::optional<std::int64_t> atoms;
+  std::optional<std::int64_t> seed;
+  std::optional<std::int64_t> trial;
+};
+
+void require_memory(const Parameters& parameters, Index atoms) {
+  constexpr double kGiB = 1 << 30;
+  const Shape shape = shape_of(parameters, atoms);
+  const double bytes = 2 * instance_bytes(parameters, shape);  // each matrix is transposed on its way to the file
+  if (bytes <= cluster::usable_memory()) return;
+  throw InputError(
+      fmt::format("an instance with N = {}, R = {} and P = {} needs {:.3g} GiB of memory, and the limit here "
+                  "is {:.3g} GiB; lower --atoms",
+                  shape.n, shape.r, shape.p, bytes / kGiB, cluster::usable_memory() / kGiB));
+}
+
+int run(const Arguments& arguments) {
+  const Parameters parameters = validated(with({}, parse_assignments(arguments.keys)));
+  const InstanceId id{.seed = static_cast<std::uint64_t>(count_from("--seed", arguments.seed.value_or(1), 0)),
+                      .atoms = count_from("--atoms", arguments.atoms.value_or(0), 1),
+                      .trial = static_cast<std::uint64_t>(count_from("--trial", arguments.trial.value_or(0), 0))};
+  require_memory(parameters, id.atoms);
+  store::require_writable(arguments.output);
+  write_instance(arguments.output, plant(parameters, id), id);
+  return kDone;
+}
+
+}  // namespace
 
 Command generate_command() {
-  return {.name = "generate", .summary = "Not built yet", .run = [] { return kFailed; }};
+  const auto arguments = std::make_shared<Arguments>();
+  return {.name = "generate",
+          .summary = "Write the planted instance that a sweep would use",
+          .footer = "Keys:\n" + model_keys_help() + kExamples,
+          .options = {{"KEYS", "KEY=VALUE, for the keys of [model]", &arguments->keys},
+                      {"--atoms", "R; N = round(alpha R) and P = round(pi R)", &arguments->atoms, true},
+                      {"-o,--output", "The HDF5 file to write", &arguments->output, true},
+                      {"--seed", "The job's seed (default: 1)", &arguments->seed},
+                      {"--trial", "The number of the trial, from 0 (default: 0)", &arguments->trial}},
+          .run = [arguments] { return run(*arguments); }};
 }
 
 }  // namespace spinodal::cli

@@ -1,9 +1,74 @@
+#include "spinodal/score.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <memory>
+
 #include "cli/command.hpp"
+#include "cli/json.hpp"
+#include "exchange/instance_file.hpp"
 
 namespace spinodal::cli {
+namespace {
+
+constexpr const char* kFooter =
+    R"(The order, sign and scale of the atoms do not count, where the model leaves them free.
+
+Example:
+  spinodal generate alpha=0.5 rho=0.1 delta=1e-4 pi=8 --atoms 64 -o instance.h5
+  spinodal fit instance.h5 --atoms 64 -o estimate.h5
+  spinodal score instance.h5 estimate.h5)";
+
+struct Arguments {
+  std::string instance;
+  std::string estimate;
+  bool json = false;
+};
+
+/// Under the names of the results file.
+Json figures_of(const Score& result, const Parameters& model) {
+  Json figures{{"mse_x", result.mse.x}, {"mse_f", result.mse.f}};
+  for (std::size_t k = 0; k < result.mse.inner_f.size(); ++k) {
+    figures.emplace_back(fmt::format("layer{}_mse_f", k + 2), result.mse.inner_f[k]);
+  }
+  figures.emplace_back("mse_z", result.mse.z);
+  if (model.observed < 1) figures.emplace_back("mse_z_unseen", result.mse_z_unseen);
+  figures.emplace_back("recovered", result.recovered);
+  return figures;
+}
+
+int run(const Arguments& arguments) {
+  const Instance instance = read_instance(arguments.instance);
+  const Parameters& model = instance.seen.model;
+  const Score result = score(instance, read_estimate(arguments.estimate, shape_of(model, instance.seen.atoms)));
+  if (result.diverged) {
+    fmt::print(stderr, "{} has NaN, infinite or huge entries, so it counts as diverged\n", arguments.estimate);
+  }
+  Json figures = figures_of(result, model);
+  if (arguments.json) {
+    figures.emplace_back("diverged", result.diverged);
+    fmt::print("{}\n", to_json(figures));
+    return kDone;
+  }
+  for (const auto& [name, figure] : figures) {
+    const double value = std::get<double>(figure);
+    fmt::print("{:<14}{}\n", name, std::isnan(value) ? "-" : fmt::format("{:.6g}", value));
+  }
+  return kDone;
+}
+
+}  // namespace
 
 Command score_command() {
-  return {.name = "score", .summary = "Not built yet", .run = [] { return kFailed; }};
+  const auto arguments = std::make_shared<Arguments>();
+  return {.name = "score",
+          .summary = "Compare an estimate with the truth of an instance",
+          .footer = kFooter,
+          .options = {{"INSTANCE", "A file from `spinodal generate`", &arguments->instance, true},
+                      {"ESTIMATE", "An HDF5 file with any of /F, /X and /Z", &arguments->estimate, true},
+                      {"--json", "Print JSON, with null for what does not apply", &arguments->json}},
+          .run = [arguments] { return run(*arguments); }};
 }
 
 }  // namespace spinodal::cli
