@@ -1,2 +1,4 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+
 spinodal_component(theory)
-target_link_libraries(spinodal_theory PUBLIC spinodal_model PRIVATE Boost::headers)
+target_link_libraries(spinodal_theory PUBLIC spinodal_model PRIVATE Boost::headers Eigen3::Eigen)

@@ -35,9 +35,8 @@ struct Node {
 struct Stretch {
   enum class Kind {
     plain,
-    trivial,   ///< the data tell nothing
-    exact,     ///< X has no error
-    dominant,  ///< exact, and the free entropy is infinite; the curve gives its finite part
+    trivial,  ///< the data tell nothing
+    exact,    ///< X has no error
   };
 
   std::shared_ptr<const Curve> curve;
@@ -46,9 +45,12 @@ struct Stretch {
   bool continues = false;  ///< the stable stretch before it leads into it without a jump
   Kind kind = Kind::plain;
 
+  /// If positive, the free entropy is infinite and the curve gives its finite part. A larger one wins outright.
+  int dominance = 0;
+
   double low() const { return nodes.front().control; }
   double high() const { return nodes.back().control; }
-  bool exact() const { return kind == Kind::exact || kind == Kind::dominant; }
+  bool exact() const { return kind == Kind::exact; }
   bool covers(double control) const { return control > low() && (control < high() || (stable && control == high())); }
 
   /// The t of a control in [low(), high()].

@@ -17,11 +17,11 @@ struct Candidate {
   double t = kNaN;
   double free_entropy = -kInfinity;  ///< its finite part
 
-  bool dominant() const { return stretch != nullptr && stretch->kind == Stretch::Kind::dominant; }
+  int dominance() const { return stretch != nullptr ? stretch->dominance : 0; }
 
   /// By how much its free entropy is above the other's.
   double lead(const Candidate& other) const {
-    if (dominant() != other.dominant()) return dominant() ? kInfinity : -kInfinity;
+    if (dominance() != other.dominance()) return dominance() > other.dominance() ? kInfinity : -kInfinity;
     return free_entropy - other.free_entropy;
   }
 };
@@ -153,8 +153,8 @@ std::vector<FixedPoint> Diagram::fixed_points(double control) const {
   for (const Stretch& stretch : stretches) {
     if (!stretch.covers(control)) continue;
     const Candidate point = weigh(stretch, control);
-    points.push_back(
-        {stretch.curve->errors(point.t, control), point.dominant() ? kInfinity : point.free_entropy, stretch.stable});
+    points.push_back({stretch.curve->errors(point.t, control), point.dominance() > 0 ? kInfinity : point.free_entropy,
+                      stretch.stable});
   }
   return points;
 }

@@ -105,7 +105,8 @@ void add_exact(const SharedProblem& problem, double bound, std::vector<Stretch>&
   // Each real number that is fitted exactly, beyond those that the unknowns absorb, adds log(1 / noise) / 2.
   const bool dominant = equations.rows().front().channel.channel().real_share() > 0;
   for (Stretch& stretch : exact) {
-    stretch.kind = dominant ? Stretch::Kind::dominant : Stretch::Kind::exact;
+    stretch.kind = Stretch::Kind::exact;
+    stretch.dominance = dominant ? 1 : 0;
     stretches.push_back(std::move(stretch));
   }
 }

@@ -183,6 +183,11 @@ double last_jump(const Scan& scan, Role role, bool noiseless) {
                                                                                               : kNaN;
 }
 
+bool is_noiseless(const Parameters& parameters) {
+  return parameters.delta == 0 &&
+         std::ranges::all_of(parameters.layers, [](const LayerParameters& layer) { return layer.delta == 0; });
+}
+
 double bound_along(const Parameters& parameters, const std::string& key, double (*bound)(const Parameters&)) {
   const double control = control_value(parameters);
   const Scan scan(axis_of(parameters, key), [&](double value) {
@@ -197,7 +202,7 @@ double bound_along(const Parameters& parameters, const std::string& key, double 
 }  // namespace
 
 Thresholds scan_thresholds(const Parameters& parameters, const std::string& key) {
-  const bool noiseless = key != "delta" && parameters.delta == 0;
+  const bool noiseless = is_noiseless(with(parameters, {{key, 1.0}}));
   const Scan scan(axis_of(parameters, key), [&](double value) {
     return diagram_levels(with(parameters, {{key, value}}), noiseless);
   });
