@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <functional>
 #include <limits>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -78,8 +77,8 @@ class Embedding {
   /// The cell with the same values, or kNowhere.
   std::size_t operator()(std::size_t cell) const;
 
-  /// A key whose value at this cell the other grid lacks.
-  std::optional<std::string> obstacle(std::size_t cell) const;
+  /// The keys whose values at this cell the other grid lacks.
+  std::vector<std::string> obstacles(std::size_t cell) const;
 
  private:
   /// For each position along a key, what it adds to the number of the cell, or kNowhere.
@@ -90,7 +89,7 @@ class Embedding {
 
   std::vector<Leg> legs_;  ///< the axes, innermost first
   std::size_t origin_ = 0;
-  std::optional<std::string> mismatch_;  ///< a key that keeps every cell out
+  std::vector<std::string> mismatches_;  ///< keys that keep every cell out
 };
 
 }  // namespace spinodal::sweep

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -15,6 +16,9 @@ namespace spinodal::sweep {
 
 inline constexpr double kMaxCells = 1e8;
 inline constexpr std::size_t kMaxJobBytes = std::size_t{1} << 20;
+
+/// In the order of Metric.
+inline constexpr std::array<const char*, 3> kMetricNames{"mse_x", "mse_f", "mse_z"};
 
 /// An algorithm under the name that a job gives it.
 struct JobAlgorithm {
@@ -59,7 +63,7 @@ Job parse_job(std::string_view text, const std::string& name, std::span<const st
 /// Reads and parses a job file, and finds the programs of its external algorithms. Throws InputError.
 Job read_job(const std::filesystem::path& file, std::span<const std::string> overrides = {});
 
-/// The start of a cell of a grid with that axis.
+/// Blind, unless the grid's `start` axis says otherwise.
 Start start_at(const Grid& grid, std::size_t cell);
 
 }  // namespace spinodal::sweep

@@ -1,0 +1,49 @@
+#include "cli/job_options.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/version.hpp"
+#include "spinodal/error.hpp"
+
+namespace spinodal::cli {
+namespace {
+
+constexpr std::int64_t kMostThreads = 1024;
+
+}  // namespace
+
+std::vector<Option> JobOptions::options() {
+  return {
+      {"JOB", "The job file (TOML)", &job, true},
+      {"-o,--output", "The results file; by default the job's name with .h5, in the current folder", &output},
+      {"--set", "KEY=VALUE overrides a key of the job with a TOML value, as in trials.count=4", &overrides},
+      {"--threads", "Threads for each trial; 1 by default", &threads},
+      {"--time-limit", "Save and stop within this time, such as 90s, 2h or 01:30:00", &time_limit},
+      {"--redo", "Compute this algorithm's trials again, and keep the old file as a backup", &redo},
+      {"--fresh", "Compute everything again, and keep the old file as a backup", &fresh},
+  };
+}
+
+std::filesystem::path JobOptions::results_file() const {
+  return output.empty() ? std::filesystem::path(job).filename().replace_extension(".h5")
+                        : std::filesystem::path(output);
+}
+
+sweep::Job JobOptions::read_job() const { return sweep::read_job(job, overrides); }
+
+sweep::SweepOptions JobOptions::sweep_options(int ranks, double memory) const {
+  const std::int64_t count = threads.value_or(1);
+  if (count < 1 || count > kMostThreads) {
+    throw InputError(fmt::format("--threads {} must lie between 1 and {}", count, kMostThreads));
+  }
+  return {.file = results_file(),
+          .redo = redo,
+          .fresh = fresh,
+          .ranks = ranks,
+          .threads = static_cast<int>(count),
+          .memory = memory,
+          .version = version(),
+          .commit = commit()};
+}
+
+}  // namespace spinodal::cli
