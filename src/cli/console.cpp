@@ -1,0 +1,78 @@
+#include "cli/console.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <string_view>
+
+#include "cli/duration.hpp"
+#include "cluster/clock.hpp"
+
+namespace spinodal::cli {
+namespace {
+
+constexpr double kFirstLine = 5;  // seconds; the gaps of a log then double, up to the next figure
+constexpr double kLongestGap = 600;
+constexpr std::size_t kBarCells = 24;
+constexpr std::size_t kUsualColumns = 80;
+constexpr const char* kClearLine = "\r\x1b[K";
+
+/// A descriptor of the terminal that shows our standard error. Under mpirun that is a pipe, and mpirun's own decides.
+std::optional<int> find_terminal() {
+  const char* kind = std::getenv("TERM");
+  if (kind != nullptr && std::string_view(kind) == "dumb") return std::nullopt;
+  if (::isatty(STDERR_FILENO) != 0) return STDERR_FILENO;
+  if (std::getenv("OMPI_COMM_WORLD_RANK") == nullptr) return std::nullopt;
+  std::error_code ignored;
+  const std::string device = std::filesystem::read_symlink(fmt::format("/proc/{}/fd/2", ::getppid()), ignored);
+  if (!device.starts_with("/dev/pts/") && !device.starts_with("/dev/tty")) return std::nullopt;
+  return ::open(device.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC);
+}
+
+std::size_t columns(int terminal) {
+  winsize size{};
+  return ::ioctl(terminal, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : kUsualColumns;
+}
+
+}  // namespace
+
+std::string tally(const sweep::Progress& progress) {
+  return fmt::format("{} of {} done", progress.done, progress.total) +
+         (progress.failed_tasks > 0 ? fmt::format(", {} failed", progress.failed_tasks) : "");
+}
+
+Console::Console(int ranks)
+    : ranks_(ranks), started_(cluster::now()), next_line_(kFirstLine), terminal_(find_terminal()) {}
+
+double Console::elapsed() const { return cluster::now() - started_; }
+
+void Console::write(const std::string& text) {
+  const std::lock_guard lock(mutex_);
+  std::fputs(((bar_shown_ ? kClearLine : "") + text).c_str(), stderr);
+  bar_shown_ = !text.ends_with('\n');
+}
+
+void Console::say(const std::string& message) { write(message + "\n"); }
+
+void Console::show(const sweep::Progress& progress) {
+  const double spent = elapsed();
+  const double left = std::max(progress.seconds_left / ranks_, progress.shortest_task);
+  const std::string state = fmt::format("{}, about {} left", tally(progress), format_duration(left));
+  if (terminal_) {
+    // The bar shows time and not the count, in which a grid point weighs as much as a trial.
+    const auto filled = static_cast<std::size_t>(kBarCells * spent / (spent + left));
+    const std::string bar = fmt::format("[{:-<{}}] {}", std::string(filled, '#'), kBarCells, state);
+    write(bar.substr(0, columns(*terminal_) - 1));
+  } else if (spent >= next_line_) {
+    say(fmt::format("after {}: {}", format_duration(spent), state));
+    next_line_ = spent + std::min(spent, kLongestGap);
+  }
+}
+
+}  // namespace spinodal::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "sweep/sweep.hpp"
+
+namespace spinodal::cli {
+
+/// "120 of 800 done, 2 failed"
+std::string tally(const sweep::Progress& progress);
+
+/// A run's standard error: messages, and progress as a bar on a terminal or as an occasional plain line in a log.
+/// May be used from several threads. A closed pipe is no error, since the results matter more than the log.
+class Console {
+ public:
+  explicit Console(int ranks);
+
+  /// A line of its own, in the place of the bar if there is one.
+  void say(const std::string& message);
+
+  /// To be called as often as is convenient.
+  void show(const sweep::Progress& progress);
+
+  double elapsed() const;
+
+ private:
+  void write(const std::string& text);
+
+  int ranks_;
+  double started_;
+  double next_line_;  ///< seconds after the start
+  std::optional<int> terminal_;
+  bool bar_shown_ = false;
+  std::mutex mutex_;
+};
+
+}  // namespace spinodal::cli

@@ -1,0 +1,40 @@
+#include "cli/hosts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <sstream>
+#include <utility>
+
+#include "cluster/host.hpp"
+
+namespace spinodal::cli {
+
+std::string describe_own_host() {
+  return fmt::format("{} {} {} {}", cluster::host_memory(), cluster::usable_memory(), cluster::usable_cores(),
+                     cluster::host_name());
+}
+
+Hosts::Hosts(const std::vector<std::string>& descriptions) {
+  for (const std::string& description : descriptions) {
+    Rank& rank = ranks_.emplace_back();
+    std::istringstream(description) >> rank.host_memory >> rank.own_memory >> rank.cores >> rank.host;
+  }
+}
+
+void Hosts::require_memory_for(const sweep::Sweep& sweep) const {
+  std::map<std::string, int> ranks_on;
+  for (const Rank& rank : ranks_) ++ranks_on[rank.host];
+  std::set<std::pair<double, int>> limits;  // a cluster has many hosts, but few kinds of them
+  for (const Rank& rank : ranks_) {
+    limits.emplace(rank.own_memory, 1);
+    limits.emplace(rank.host_memory, ranks_on[rank.host]);
+  }
+  for (const auto& [bytes, ranks] : limits) sweep.require_memory(bytes, ranks);
+}
+
+int Hosts::fewest_cores() const { return std::ranges::min(ranks_, {}, &Rank::cores).cores; }
+
+}  // namespace spinodal::cli

@@ -1,0 +1,78 @@
+"""What `run` refuses, and what it shows."""
+import os
+import pty
+import re
+import resource
+from contextlib import suppress
+
+import pytest
+from conftest import command_line
+from gated_job import GatedJob
+from processes import Background
+
+
+@pytest.mark.parametrize("arguments, message", [
+    (["--set", "model.detla=1"], 'did you mean "delta"'),
+    (["--no-such-option"], "--no-such-option"),
+    (["-o", "absent/out.h5"], "the folder absent does not exist"),
+    (["--set", "trials.atoms=1000000"], "memory"),
+])
+def test_bad_input_gives_one_message_for_all_ranks_and_no_work(cli, tmp_path, arguments, message):
+    job = GatedJob(tmp_path)
+    done = cli("run", job.path, *arguments, ranks=3, status=2)
+    assert sum(message in line for line in done.stderr.splitlines()) == 1
+    assert done.stdout == "" and job.waiters() == []
+    assert sorted(os.listdir(tmp_path)) == ["gate", "work"]
+
+
+@pytest.mark.parametrize("limit, fault", [("90", "unit"), ("1:30", "unit"), ("0s", "more than zero"), ("-5s", "not a"),
+                                          ("2 weeks", "not a"), ("1:2:3:4", "not a"), ("1.2.3h", "not a")])
+def test_an_ambiguous_or_malformed_time_limit_is_refused(cli, tmp_path, limit, fault):
+    assert fault in cli("run", GatedJob(tmp_path).path, f"--time-limit={limit}", status=2).stderr
+
+
+def test_the_memory_limit_of_the_process_counts(cli, tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (2 ** 30, 2 ** 30))
+    done = cli("run", GatedJob(tmp_path).path, "--set", "trials.atoms=6000", status=2, preexec_fn=limit)
+    assert "memory" in done.stderr
+
+
+def test_more_threads_than_cores_gets_a_warning(cli, tmp_path):
+    job = GatedJob(tmp_path)
+    job.open()
+    one_core = {min(os.sched_getaffinity(0))}
+    done = cli("run", job.path, "--threads", 2, preexec_fn=lambda: os.sched_setaffinity(0, one_core))
+    assert "warning: --threads 2" in done.stderr
+
+
+def test_a_log_gets_plain_lines_and_the_table_goes_to_standard_output(tmp_path):
+    job = GatedJob(tmp_path)
+    with open(tmp_path / "table", "w") as table, \
+            Background(command_line("run", job.path, ranks=2), job.folder, stdout=table) as run:
+        run.until(lambda: re.search(r"^after .*: \d+ of \d+ done, about .* left$", run.output, re.MULTILINE))
+        job.open()
+        assert run.status() == 0
+        assert not re.search(b"[\r\x1b]", run.log.read_bytes()) and "pi_amp" not in run.output
+    assert "pi_amp" in (tmp_path / "table").read_text()
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_a_terminal_gets_a_bar_with_the_time_left(tmp_path, ranks):
+    job = GatedJob(tmp_path)
+    screen, terminal = pty.openpty()
+    os.set_blocking(screen, False)
+    shown = bytearray()
+
+    def shows(pattern):
+        with suppress(BlockingIOError):
+            shown.extend(os.read(screen, 1 << 16))
+        return re.search(pattern, shown)
+
+    with Background(command_line("run", job.path, ranks=ranks), job.folder, {"TERM": "xterm"}, stderr=terminal) as run:
+        run.until(lambda: shows(rb"\r\x1b\[K\[[#-]+\] \d+ of \d+ done, about .* left"))
+        job.open()
+        run.until(lambda: shows(rb"\r\x1b\[Kjob.h5: (\d+) of \1 done in"))
+        assert run.status() == 0
+    os.close(screen)
+    os.close(terminal)

@@ -1,0 +1,115 @@
+"""The `slurm` command and the scripts of jobs/, on a real Slurm."""
+import os
+import signal
+import subprocess
+
+import pytest
+from conftest import PROGRAM, ROOT
+from gated_job import TRIALS, GatedJob, finished_trials
+from private_slurm import private_slurm
+from processes import wait_for
+
+AWKWARD = """it's "$(touch x)" `touch x` $HOME \\ #1"""
+
+
+@pytest.fixture
+def slurm():
+    with private_slurm() as cluster:
+        yield cluster
+
+
+def script_for(cli, job, *arguments):
+    return cli("slurm", job.path, "--ranks", 2, *arguments).stdout
+
+
+@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
+def test_a_job_is_stopped_requeued_and_finished_with_the_numbers_of_a_plain_run(cli, tmp_path, slurm, launcher):
+    job = GatedJob(tmp_path)
+    job.path = job.path.rename(job.folder / f"{AWKWARD}.toml")
+    job.file = job.folder / f"{AWKWARD}.h5"
+    job.let_pass(2)
+    script = script_for(cli, job, "-o", job.file, "--time", "1h", "--launcher", launcher, "--fresh", "--",
+                        "--comment", AWKWARD, "--output=log")
+    number = slurm.submit(input=script, cwd=tmp_path)
+    assert slurm.field(number, "Comment").strip() == slurm.field(number, "JobName") == AWKWARD
+    wait_for(lambda: len(job.waiters()) == 2 and job.done() == 2)
+    slurm("scancel", "--batch", "--signal=USR1", number)
+    assert slurm.wait_until_off_the_node(number) == "PENDING"
+
+    job.open()
+    slurm.release(number)
+    wait_for(lambda: job.done() == TRIALS)
+    assert slurm.wait_until_off_the_node(number) == "COMPLETED"
+    log = (tmp_path / "log").read_text()
+    assert "stopped by SIGUSR1" in log and log.count("running on 2 ranks for at most 59 min") == 2
+    assert len(job.lines("answered")) == TRIALS, "--fresh holds for the first allocation only"
+    assert not list(tmp_path.rglob("x"))
+    job.assert_equals_a_plain_run(cli)
+
+
+def test_without_a_warning_a_job_stops_in_time_and_one_that_gets_nowhere_is_not_requeued(tmp_path, slurm):
+    jobs = {}
+    for name in ("advancing", "stuck"):  # side by side, since the shortest allocation is a minute
+        (tmp_path / name).mkdir()
+        jobs[name] = GatedJob(tmp_path / name)
+    stuck = jobs["stuck"]
+    with subprocess.Popen([PROGRAM, "run", "job.toml"], cwd=stuck.folder) as theory_only:
+        wait_for(stuck.waiters)
+        theory_only.terminate()
+    numbers = {name: slurm.submit("--time=1", "--ntasks=2", "--signal=B:CONT", "--output=log", ROOT / "jobs/srun.sbatch",
+                                  "job.toml", cwd=job.folder) for name, job in jobs.items()}
+    assert slurm.wait_until_off_the_node(numbers["advancing"]) == "PENDING"
+    assert "stopped at the time limit" in (jobs["advancing"].folder / "log").read_text()
+    assert slurm.wait_until_off_the_node(numbers["stuck"]) == "FAILED"
+    assert "could not finish even one task" in (stuck.folder / "log").read_text()
+
+
+@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
+def test_a_killed_worker_fails_the_job_and_a_cancelled_one_stays_cancelled(tmp_path, slurm, launcher):
+    job = GatedJob(tmp_path)
+    script = ["--ntasks=2", ROOT / f"jobs/{launcher}.sbatch", "job.toml"]
+    number = slurm.submit(*script, cwd=job.folder)
+    wait_for(lambda: len(job.waiters()) == 2)
+    master = int((job.folder / "job.h5.lock").read_text().split()[1])
+    os.kill(next(waiter.rank_pid for waiter in job.waiters() if waiter.rank_pid != master), signal.SIGKILL)
+    assert slurm.wait_until_off_the_node(number) == "FAILED"
+
+    job.let_pass(1)
+    number = slurm.submit(*script, cwd=job.folder)
+    wait_for(lambda: len(job.waiters()) == 4 and finished_trials(job.file) == 1)
+    slurm("scancel", number)
+    assert slurm.wait_until_off_the_node(number) == "CANCELLED"
+
+
+def test_plain_srun_is_refused_with_the_right_command_unless_it_starts_one_process(tmp_path, slurm):
+    job = GatedJob(tmp_path)
+    job.open()
+    refused = slurm("srun", "-n", 3, PROGRAM, "run", "job.toml", cwd=job.folder, check=False)
+    assert refused.returncode == 2 and refused.stderr.count("srun --mpi=pmix spinodal run") == 1
+    assert not job.file.exists()
+    slurm("srun", "-n", 1, PROGRAM, "run", "job.toml", cwd=job.folder)
+    assert job.done() == TRIALS
+
+
+@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
+def test_the_ready_scripts_supervise_a_run_as_the_printed_ones_do(cli, tmp_path, launcher):
+    def supervision(script):
+        return script[script.index("# Slurm's warning"):]
+    printed = script_for(cli, GatedJob(tmp_path), "--time", "1h", "--launcher", launcher)
+    assert supervision(printed) == supervision((ROOT / f"jobs/{launcher}.sbatch").read_text())
+
+
+@pytest.mark.parametrize("typed, meant", [("90", "01:30:00"), ("30:00", "00:30:00"), ("2-12", "2-12:00:00"),
+                                          ("36h", "1-12:00:00"), ("1h30m", "01:30:00"), ("1.5min", "00:01:30")])
+def test_the_time_is_read_as_sbatch_or_a_person_means_it(cli, tmp_path, typed, meant):
+    assert f"#SBATCH --time={meant}\n" in script_for(cli, GatedJob(tmp_path), "--time", typed)
+
+
+@pytest.mark.parametrize("arguments, message", [(["--time", "soon"], "not a duration"),
+                                                (["--time", "1h", "--set", "seeed=1"], "seeed"),
+                                                (["--time", "1h", "--launcher", "aprun"], "srun or mpirun"),
+                                                (["--time", "1h", "--", "long"], "not an option"),
+                                                (["--time", "1h", "--", "--comment=a\ntouch x"], "line break")])
+def test_no_script_is_printed_for_bad_input(cli, tmp_path, arguments, message):
+    done = cli("slurm", GatedJob(tmp_path).path, "--ranks", 2, *arguments, status=2)
+    assert message in done.stderr and done.stdout == ""

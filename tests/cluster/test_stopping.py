@@ -1,0 +1,80 @@
+"""Signals and deadlines."""
+import os
+import signal
+import time
+
+import h5py
+import pytest
+from conftest import command_line
+from gated_job import GatedJob
+from processes import Background, is_alive, wait_for
+
+
+@pytest.mark.parametrize("ranks, sent", [(None, signal.SIGUSR1), (None, signal.SIGTERM), (None, signal.SIGINT),
+                                         (2, signal.SIGUSR1), (2, signal.SIGTERM), (2, signal.SIGINT)])
+def test_a_signal_interrupts_the_trials_and_saves(cli, tmp_path, ranks, sent):
+    job = GatedJob(tmp_path)
+    job.let_pass(2)
+    with Background(command_line("run", job.path, ranks=ranks), job.folder) as run:
+        job.hold(run, ranks or 1)
+        run.process.send_signal(sent)
+        if ranks is None or sent == signal.SIGUSR1:
+            assert run.status() == 75
+            assert run.output.count(f"stopped by {sent.name}") == 1
+        else:
+            assert run.status() != 0  # mpirun has a status of its own for these
+    wait_for(lambda: not any(is_alive(waiter.pid) or is_alive(waiter.rank_pid) for waiter in job.waiters()))
+    with h5py.File(job.file) as file:
+        assert sorted(file["trials/status"][...].flat) == [-1, -1, -1, -1, 0, 0]
+    job.assert_resumes(cli)
+
+
+def test_a_stop_saves_what_came_after_the_last_save(tmp_path):
+    job = GatedJob(tmp_path)
+    job.let_pass(4)
+    with Background(command_line("run", job.path), job.folder) as run:
+        run.until(job.waiters, pause=0.001)
+        run.process.terminate()
+        assert run.status() == 75
+    assert job.done() == 4
+    assert sorted(os.listdir(job.folder)) == ["job.h5", "job.toml"]
+
+
+def fake_squeue(tmp_path, answer):
+    """The variables of Slurm job 7, of whose time left squeue says `answer`."""
+    squeue = tmp_path / "squeue"
+    squeue.write_text(f'#!/bin/sh\n[ "$*" = "-h -j 7 -o %L" ] && printf "squeue: a warning\\n{answer}\\n"\n')
+    squeue.chmod(0o755)
+    return {"PATH": f"{tmp_path}:{os.environ['PATH']}", "SLURM_JOB_ID": "7", "TZ": "Asia/Kathmandu"}
+
+
+@pytest.mark.parametrize("source", ["option", "squeue", "variable"])
+def test_a_deadline_stops_the_run_without_any_signal(cli, tmp_path, source):
+    job = GatedJob(tmp_path)
+    arguments = ["--time-limit", "5s"] if source == "option" else []
+    variables = {"option": {}, "squeue": fake_squeue(tmp_path, "0:10"),
+                 "variable": {**fake_squeue(tmp_path, "INVALID"), "SLURM_JOB_END_TIME": str(int(time.time()) + 12)}}
+    done = cli("run", job.path, *arguments, status=75, env={**os.environ, **variables[source]})
+    assert "stopped at the time limit" in done.stderr
+
+
+@pytest.mark.parametrize("answer, said", [("2-12:00:00", "at most 2.5 days"), ("3:01:00", "at most 3.0 h"),
+                                          ("31:25", "at most 30 min"), ("UNLIMITED", "on 1 rank\n"),
+                                          ("INVALID", "give --time-limit")])
+def test_every_answer_of_squeue_is_understood(cli, tmp_path, answer, said):
+    job = GatedJob(tmp_path)
+    job.open()
+    assert said in cli("run", job.path, env={**os.environ, **fake_squeue(tmp_path, answer)}).stderr
+
+
+@pytest.mark.parametrize("left, status", [("2:00", 1), ("5:00:00", 75)])
+def test_a_run_that_finishes_nothing_is_an_error_only_if_its_time_is_up(cli, tmp_path, left, status):
+    job = GatedJob(tmp_path)
+    for expected in (75, status):  # the first run finishes the theory
+        waited = len(job.waiters())
+        with Background(command_line("run", job.path), job.folder, fake_squeue(tmp_path, left)) as run:
+            run.until(lambda: len(job.waiters()) > waited)
+            run.process.send_signal(signal.SIGUSR1)
+            assert run.status() == expected
+    if status == 1:
+        assert "even one task" in cli("run", job.path, "-o", job.file, "--time-limit", "0.5s", status=1).stderr
