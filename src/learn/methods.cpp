@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "learn/amp/amp.hpp"
 #include "learn/full/amp_full.hpp"
 #include "learn/rie.hpp"
 #include "learn/trial.hpp"
@@ -8,7 +9,7 @@
 namespace spinodal {
 
 std::span<const Method> built_in_methods() {
-  static const std::vector<Method> methods{amp_full_method(), rie_method()};
+  static const std::vector<Method> methods{amp_method(), amp_full_method(), rie_method()};
   return methods;
 }
 

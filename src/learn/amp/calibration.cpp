@@ -1,0 +1,67 @@
+#include "learn/amp/calibration.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "learn/amp/knob.hpp"
+
+namespace spinodal::amp {
+namespace {
+
+/// A learned noise starts at this share of the data's power, since it falls more safely than it rises.
+constexpr double kFirstNoise = 1e-2;
+
+/// Keeps a prior that explains nothing from vanishing altogether.
+constexpr double kLeastDensity = 1e-4;
+constexpr double kLeastPower = 1e-12;
+
+/// In a step, the noise is multiplied by at most this, to the power of the damping.
+constexpr double kLargestNoiseStep = 1.5;
+
+double seen_power(const Matrix& y) {
+  double sum = 0;
+  double count = 0;
+  for (const double entry : y.values()) {
+    if (std::isnan(entry)) continue;
+    sum += entry * entry;
+    ++count;
+  }
+  return sum / std::max(count, 1.0);
+}
+
+}  // namespace
+
+Calibration::Calibration(const Parameters& model) : density_(model.rho), noise_(model.delta) {
+  const Model parts(model);
+  law_power_ = parts.x_prior.second_moment() / density_;
+  f_power_ = parts.f_prior.second_moment();
+  scale_shows_ = parts.channel(false).activation().real_share() > 0;
+}
+
+Calibration::Calibration(const Parameters& model, const Matrix& y) : Calibration(model) {
+  if (scale_shows_) {
+    const double total = seen_power(y) / Activation(model.activation).real_share();
+    const double outlying = std::min(model.outlier_share * model.outlier_delta, total / 2);
+    scale_ = std::sqrt(std::max(total - outlying, kLeastPower) / power());
+  }
+  noise_ = kFirstNoise * power();
+}
+
+bool Calibration::fit_prior(const Activity& activity, double tolerance) {
+  const double density = std::clamp(activity.active, kLeastDensity, 1.0);
+  const double scale = scale_shows_ ? std::sqrt(std::max(activity.power, kLeastPower) / (density * law_power_)) : 1;
+  const double moved = std::max(std::abs(density / density_ - 1), std::abs(scale / scale_ - 1));
+  density_ = density;
+  scale_ = scale;
+  return moved < tolerance;
+}
+
+bool Calibration::fit_noise(const Movement& moved, double damping, double least, double tolerance) {
+  if (!(moved.h > 0)) return false;
+  const double ratio = moved.g2 / moved.h;
+  const double factor = std::pow(std::clamp(ratio, 1 / kLargestNoiseStep, kLargestNoiseStep), damping * KNOB(NS, 1));
+  noise_ = std::max(noise_ * factor, least);
+  return std::abs(ratio - 1) < tolerance || noise_ == least;
+}
+
+}  // namespace spinodal::amp

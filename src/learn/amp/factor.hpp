@@ -1,0 +1,75 @@
+#pragma once
+
+#include <vector>
+
+#include "learn/amp/kernels.hpp"
+#include "learn/amp/sides.hpp"
+
+namespace spinodal::amp {
+
+/// Where a factor starts.
+template <class T>
+struct Guess {
+  Panels<T> mean;
+  double variance = 0;
+};
+
+/// What one factor contributes to the fields on the other, for each atom.
+template <class T>
+struct Coupling {
+  explicit Coupling(Index atoms) : power(atoms), gain(atoms), doubt(atoms, 1) {}
+
+  std::vector<T> power;  ///< A is the lane's weight times this
+  std::vector<T> gain;   ///< B holds the lane's weight times this times the damped mean
+  std::vector<T> doubt;  ///< the atom's variance, over the average of all atoms
+};
+
+/// The state of X or of F, which AMP treats alike. Its lines are the atoms. Each entry has a mean; variances are
+/// kept only as sums over each lane and over each atom.
+template <class T>
+class Factor {
+ public:
+  /// The means are stored less `centre`.
+  Factor(Guess<T> start, double centre, int workers);
+
+  void begin_step(double damping);
+
+  /// Moves the damped means toward the means. The lanes' `weight` must be set.
+  void damp(Part part);
+
+  /// Once every batch is damped. With `clip`, no gain is negative.
+  void couple(Coupling<T>& out, bool clip) const;
+
+  /// New means, from the other factor's product with g in `b`, which is overwritten.
+  void update(Part part, Panel<T> b, const Coupling<T>& other, InputSide<T>& side);
+
+  Index atoms() const { return mean.lines(); }
+  double centre() const { return centre_; }
+
+  Panels<T> mean;
+  Panels<T> damped;
+
+  // One entry for each lane.
+  Aligned<T> weight;    ///< its share of h, which is taken to be a sample's weight times a row's
+  Aligned<T> power;     ///< the mean square of its means, damped
+  Aligned<T> variance;  ///< the mean of its variances, damped
+  Aligned<T> change;    ///< the squared distance from its means to their damped values, summed over the atoms
+
+ private:
+  struct Workspace {
+    Aligned<T> a;
+    Aligned<T> variance;
+    Aligned<T> lane_power;
+    Aligned<T> lane_variance;
+    std::vector<T> atom_power;
+    std::vector<T> atom_variance;
+  };
+
+  const Kernels<T>& kernels_ = kernels<T>();
+  T centre_;
+  T damping_ = 1;
+  std::vector<T> atom_variance_;  ///< of the step before
+  std::vector<Workspace> workspaces_;
+};
+
+}  // namespace spinodal::amp

@@ -1,0 +1,247 @@
+#include "learn/amp/layer.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "learn/amp/knob.hpp"
+
+namespace spinodal::amp {
+namespace {
+
+/// A sample's h is at least this share of its g^2. The two agree on average, but h can come out negative where the
+/// likelihood is not log-concave.
+constexpr double kLeastCurvature = 0.05;
+
+/// How fast the velocity of F follows its updates, as a share of the damping.
+constexpr double kVelocityRate = 0.1;
+
+template <class T>
+double average(const Aligned<T>& lanes, Index count) {
+  return std::reduce(lanes.begin(), lanes.begin() + count, 0.0) / static_cast<double>(count);
+}
+
+}  // namespace
+
+Batching batching_for(Index samples, Index rows, Index atoms, int workers) {
+  // Small products want their batch in the second cache. Large ones want to spread the cost of packing F.
+  const Index widest = KNOB(WIDTH, 0) > 0 ? Index(KNOB(WIDTH, 0)) : rows * atoms <= 64 * 128 ? 128 : rows * atoms <= 256 * 512 ? 256 : 512;
+  const Index rounds = (samples + widest * workers - 1) / (widest * workers);
+  return {samples, Batching::round_up((samples + rounds * workers - 1) / (rounds * workers))};
+}
+
+template <class T>
+Layer<T>::Layer(Guess<T> f, Guess<T> x, const LayerOptions& options)
+    : options_(options),
+      scale_(1 / std::sqrt(static_cast<double>(f.mean.lines()))),
+      f_(std::move(f), 0, 1),
+      x_(std::move(x), options.x_mean, options.workers),
+      g_(x_.mean.batching(), f_.mean.batching().count),
+      f_velocity_(options.blind ? f_.mean.values().size() : 0),
+      from_f_(atoms()),
+      from_x_(atoms()),
+      workspaces_(options.workers) {
+  offsets_.mean.resize(rows());
+  for (Index k = 0; k < atoms(); ++k) {
+    const T* const atom = f_.mean[0].line(k);
+    for (Index i = 0; i < rows(); ++i) offsets_.mean[i] += static_cast<T>(options.x_mean * scale_ * atom[i]);
+  }
+  offsets_.damped = offsets_.prior_mean = offsets_.mean;
+  offsets_.prior_variance = options.x_mean * options.x_mean * f_.variance[0];
+
+  const Index width = samples().width;
+  for (Workspace& work : workspaces_) {
+    work.omega.resize(width * rows());
+    work.v = work.omega;
+    work.b_x.resize(width * atoms());
+    work.b_f.resize(options.known_f ? 0 : f_.mean.values().size());
+    work.new_g.resize(Tile::capacity(width));
+    work.new_h = work.new_g;
+    work.lane_h.resize(width);
+    work.lane_g2 = work.lane_h;
+    work.row_g = work.row_h = offsets_.mean;
+  }
+}
+
+template <class T>
+void Layer<T>::begin(const StepOptions& options) {
+  step_ = options;
+  f_.begin_step(options.damping);
+  x_.begin_step(options.damping);
+  f_.damp({});
+  f_.couple(from_f_, options_.blind);
+  if (step_.ridge != 1 || step_.trust != 1) for (Index k = 0; k < atoms(); ++k) { T ridge = (from_f_.power[k] - from_f_.gain[k]) * step_.ridge; from_f_.power[k] *= step_.trust; from_f_.gain[k] = std::max<T>(from_f_.power[k] - ridge, 0); } // LAB
+  for (Workspace& work : workspaces_) {
+    std::ranges::fill(work.b_f, 0);
+    std::ranges::fill(work.row_g, 0);
+    std::ranges::fill(work.row_h, 0);
+    work.g2 = 0;
+  }
+}
+
+template <class T>
+void Layer<T>::predict(Part part, double heat) {
+  Workspace& work = workspaces_[part.worker];
+  const Index first = samples().first(part.batch);
+  multiply(scale_, x_.mean[part.batch].operand(), f_.mean[0].operand_of(rows()).t(), 0, work.omega.data());
+  kernels_.predict({.omega = panel(work.omega.data(), part, rows()),
+                    .v = work.v.data(),
+                    .g = g_[part.batch].data,
+                    .lane_power = &x_.power[first],
+                    .lane_variance = &x_.variance[first],
+                    .line_power = f_.power.data(),
+                    .line_variance = f_.variance.data(),
+                    .line_offset = offsets_.mean.data(),
+                    .heat = static_cast<T>(heat)});
+}
+
+template <class T>
+void Layer<T>::respond(Part part, OutputSide<T>& output) {
+  Workspace& work = workspaces_[part.worker];
+  const Panel<T> g = g_[part.batch];
+  const Index first = samples().first(part.batch);
+  const T damping = output_damping();
+  std::ranges::fill(work.lane_h, 0);
+  std::ranges::fill(work.lane_g2, 0);
+  for_each_tile(part, g.lanes, g.lines, [&](const Tile& tile) {
+    output.respond(tile, tile.of(omega(part)), tile.of(variance(part)), {work.new_g.data(), tile.size()},
+                   {work.new_h.data(), tile.size()});
+    kernels_.absorb({.g = g.part(tile.first, tile.lines),
+                     .new_g = work.new_g.data(),
+                     .new_h = work.new_h.data(),
+                     .lane_h = work.lane_h.data(),
+                     .lane_g2 = work.lane_g2.data(),
+                     .line_g = &work.row_g[tile.first],
+                     .line_h = &work.row_h[tile.first],
+.damping = damping});
+  });
+  const T share = 1 / static_cast<T>(rows());
+  T* const weight = &x_.weight[first];
+  const T hd = KNOB(DAMPH, 1) == 0 ? 1 : damping;
+  for (Index l = 0; l < g.lanes; ++l) {
+    const T h = share * std::max(work.lane_h[l], static_cast<T>(kLeastCurvature) * work.lane_g2[l]);
+    weight[l] = (1 - hd) * weight[l] + hd * h;
+  }
+  work.g2 += std::reduce(work.lane_g2.begin(), work.lane_g2.end());
+}
+
+template <class T>
+void Layer<T>::update_x(Part part, InputSide<T>& input) {
+  Workspace& work = workspaces_[part.worker];
+  const Operand<T> g = g_[part.batch].operand();
+  x_.damp(part);
+  if (learning_f()) multiply(scale_, g.t(), x_.damped[part.batch].operand(), 1, work.b_f.data(), f_.mean[0].lanes);
+  multiply(scale_, g, f_.damped[0].operand_of(rows()), 0, work.b_x.data());
+  x_.update(part, panel(work.b_x.data(), part, atoms()), from_f_, input);
+}
+
+template <class T>
+Movement Layer<T>::finish(InputSide<T>& f_prior) {
+  gather_workers();
+  Workspace& sums = workspaces_.front();
+  const Movement moved = movement();
+  if (moved.h > 0) {
+    const auto share = static_cast<T>(1 / (moved.h * static_cast<double>(samples().count)));
+    const auto step = output_damping();
+    for (Index i = 0; i < rows(); ++i) f_.weight[i] += step * (share * std::max<T>(sums.row_h[i], 0) - f_.weight[i]);
+  }
+  if (offsets_.prior_variance > 0) update_offsets();
+  if (learning_f()) {
+    x_.couple(from_x_, options_.blind);
+    f_.update({}, {sums.b_f.data(), f_.mean[0].lanes, atoms()}, from_x_, f_prior);
+    if (step_.momentum > 0) coast();
+  }
+  first_step_ = false;
+  return moved;
+}
+
+template <class T>
+void Layer<T>::gather_workers() {
+  Workspace& sums = workspaces_.front();
+  const auto add = [](auto& sum, const auto& part) { std::ranges::transform(sum, part, sum.begin(), std::plus()); };
+  for (const Workspace& work : std::span(workspaces_).subspan(1)) {
+    add(sums.b_f, work.b_f);
+    add(sums.row_g, work.row_g);
+    add(sums.row_h, work.row_h);
+    sums.g2 += work.g2;
+  }
+}
+
+/// The data pin down F F^T at once, but turn the atoms only slowly. Moving a mean and its damped value together speeds
+/// up the turning without upsetting the rest.
+template <class T>
+void Layer<T>::coast() {
+  const auto rate = static_cast<T>(KNOB(MD, kVelocityRate) * step_.damping);
+  const auto momentum = static_cast<T>(step_.momentum);
+  T* const mean = f_.mean.values().data();
+  T* const damped = f_.damped.values().data();
+  for (std::size_t i = 0; i < f_velocity_.size(); ++i) {
+    f_velocity_[i] += rate * (mean[i] - damped[i] - f_velocity_[i]);
+    mean[i] += momentum * f_velocity_[i];
+    damped[i] += momentum * f_velocity_[i];
+  }
+}
+
+/// Each offset hears every sample of its row, with the coefficient 1.
+template <class T>
+void Layer<T>::update_offsets() {
+  const Workspace& sums = workspaces_.front();
+  const double h = average(x_.weight, samples().count) * static_cast<double>(samples().count);
+  for (Index i = 0; i < rows(); ++i) {
+    T& damped = offsets_.damped[i];
+    damped += static_cast<T>(step_.damping) * (offsets_.mean[i] - damped);
+    const double pull = (offsets_.prior_mean[i] - damped) / offsets_.prior_variance;
+    offsets_.mean[i] = damped + static_cast<T>((sums.row_g[i] + pull) / (h * f_.weight[i] + 1 / offsets_.prior_variance));
+  }
+}
+
+template <class T>
+Movement Layer<T>::movement() const {
+  const Workspace& sums = workspaces_.front();
+  const auto over_x = [&](const Aligned<T>& lanes) { return average(lanes, samples().count); };
+  const auto over_f = [&](const Aligned<T>& lanes) { return average(lanes, rows()); };
+  const auto entries = static_cast<double>(rows() * samples().count);
+  const double f_power = over_f(f_.power);
+  const double x_power = over_x(x_.power);
+  const double x_variance = over_x(x_.variance);
+  return {.change = (f_power * over_x(x_.change) + x_power * over_f(f_.change)) / static_cast<double>(atoms()),
+          .variance = f_power * x_variance + over_f(f_.variance) * (x_power + x_variance),
+          .g2 = sums.g2 / entries,
+          .h = std::reduce(sums.row_h.begin(), sums.row_h.end(), 0.0) / entries};
+}
+
+template <class T>
+void Layer<T>::posterior_z(Part part, OutputSide<T>& output, double heat, Panel<T> z) {
+  predict(part, heat);
+  Workspace& work = workspaces_[part.worker];
+  for_each_tile(part, z.lanes, z.lines, [&](const Tile& tile) {
+    const std::span<const T> prior = tile.of(omega(part));
+    const std::span<const T> v = tile.of(variance(part));
+    output.respond(tile, prior, v, {work.new_g.data(), tile.size()}, {work.new_h.data(), tile.size()});
+    const std::span<T> out = tile.of(z);
+    for (std::size_t i = 0; i < out.size(); ++i) out[i] = prior[i] + (v[i] - static_cast<T>(heat)) * work.new_g[i];
+  });
+}
+
+template <class T>
+void Layer<T>::replace_atom(Index atom, std::span<const double> direction) {
+  for (Panels<T>* f : {&f_.mean, &f_.damped}) {
+    std::ranges::transform(direction, (*f)[0].line(atom), [](double entry) { return static_cast<T>(entry); });
+  }
+  if (options_.blind) std::fill_n(f_velocity_.begin() + atom * f_.mean[0].lanes, rows(), 0);
+  for (Panels<T>* x : {&x_.mean, &x_.damped}) {
+    for (Index batch = 0; batch < samples().batches(); ++batch) std::ranges::fill((*x)[batch].part(atom, 1).values(), 0);
+  }
+}
+
+template <class T>
+void Layer<T>::retire() {
+  x_.damped = {};
+  f_.damped = {};
+  f_velocity_ = Aligned<T>();
+  for (Workspace& work : workspaces_) work.b_f = work.b_x = Aligned<T>();
+}
+
+template class Layer<float>;
+template class Layer<double>;
+
+}  // namespace spinodal::amp

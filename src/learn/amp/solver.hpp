@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+
+#include "learn/amp/layer.hpp"
+#include "learn/amp/observed.hpp"
+#include "learn/amp/priors.hpp"
+#include "spinodal/instance.hpp"
+
+namespace spinodal::amp {
+
+/// Data, and what the student believes about them. The data and the model are borrowed.
+struct Problem {
+  const Observation& seen;
+  const Model& model;
+  double eta = kInfinity;
+  Basis basis;            ///< in which the rows of Y and F are held
+  bool blind = false;     ///< F starts from a guess that only the data suggested
+  bool counting = false;  ///< whether Entries::activity() is wanted
+
+  Batching samples(const Crew& crew) const {
+    return batching_for(seen.y.cols(), seen.y.rows(), seen.atoms, crew.workers());
+  }
+};
+
+/// The smallest variance among the model's noises.
+double least_noise(const Model& model);
+
+/// X at its prior's mean.
+template <class T>
+Guess<T> prior_x(const Problem& problem, const Crew& crew) {
+  const Prior& prior = problem.model.x_prior;
+  return {Panels<T>(problem.samples(crew), problem.seen.atoms, static_cast<T>(prior.mean())), prior.variance()};
+}
+
+/// One layer between the data and the two priors.
+template <class T>
+class Solver {
+ public:
+  /// The problem is borrowed, and the guess of F is in its basis.
+  Solver(const Problem& problem, Guess<T> f, Guess<T> x, Crew& crew);
+
+  /// Throws Interruption, between two batches, after a stop.
+  Movement step(const StepOptions& options, const std::stop_token& stop = {});
+
+  Layer<T>& layer() { return *layer_; }
+  Entries<T>& x_prior() { return x_prior_; }
+
+  /// The posterior means, in the basis of the data. That of Z is for so much more noise than the model has.
+  Estimate estimate(double heat);
+
+  /// The same, freeing the state on the way, so that the two are never in memory together.
+  Estimate finish(double heat) &&;
+
+ private:
+  Panels<T> posterior_z(double heat);
+
+  Crew& crew_;
+  const Basis& basis_;
+  std::optional<Layer<T>> layer_;
+  std::optional<Observed<T>> output_;
+  Entries<T> x_prior_;
+  Atoms<T> f_prior_;
+};
+
+}  // namespace spinodal::amp
