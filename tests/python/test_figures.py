@@ -1,0 +1,142 @@
+"""What the figures show, read back from their axes."""
+import subprocess
+import sys
+
+import h5py
+import numpy as np
+import pytest
+from conftest import ROOT
+from matplotlib.figure import Figure
+
+import spinodal
+from spinodal import plot
+from spinodal.plot.command import main
+from spinodal.plot.jumps import find_jumps
+
+THEORY = """
+[model]
+alpha = 0.5
+rho = [0.1, 0.2, 0.3, 0.32]
+delta = [0, 1e-4]
+pi = { from = 0.5, to = 8, step = 0.25 }
+"""
+TRIALS = """
+[trials]
+atoms = [8, 10, 12]
+count = 2
+rho = [0.1]
+delta = [1e-4]
+pi = [2, 6]
+algorithm = ['_a $x^$']
+trace = true
+[sample_complexity]
+atoms = [8]
+count = 1
+rho = [0.1, 0.2]
+delta = [1e-4]
+algorithm = ['_a $x^$']
+pi = { from = 1, to = 2 }
+[algorithms.'_a $x^$']
+method = "amp"
+steps = 20
+"""
+
+
+@pytest.fixture
+def run(cli, tmp_path):
+    def run_job(text):
+        (tmp_path / "job.toml").write_text(text)
+        cli("run", "job.toml")
+        return spinodal.open(tmp_path / "job.h5")
+    return run_job
+
+
+@pytest.fixture
+def ax():
+    return Figure().add_subplot()
+
+
+def line_of(ax, words):
+    return next(line for line in ax.lines if words in line.get_label())
+
+
+@pytest.mark.parametrize("x, y", [("pi", "rho"), ("rho", "pi")])
+def test_the_phase_diagram_has_the_threshold_on_either_side(run, ax, x, y):
+    assert plot.phase_diagram(run(THEORY).select(delta=0), ax, x=x, y=y) is ax
+    drawn = dict(zip((x, y), line_of(ax, "AMP threshold").get_data()))
+    assert drawn["rho"].tolist() == [0.1, 0.2, 0.3, 0.32]
+    assert drawn["pi"][:3] == pytest.approx([2.038768649, 3.841957986, 28.05493012])
+    assert 8 < drawn["pi"][3] < np.inf
+    assert r"\Delta = 0" in ax.get_title()
+
+
+def test_a_threshold_along_a_third_key_is_drawn_where_it_is_crossed(run, ax):
+    results = run(THEORY.replace("[0.1, 0.2, 0.3, 0.32]", "{ from = 0.1, to = 0.3, step = 0.01 }")
+                  .replace("{ from = 0.5, to = 8, step = 0.25 }", "3.871070303"))
+    plot.phase_diagram(results, ax, x="rho", y="delta")
+    rho, delta = ax.collections[1].get_paths()[0].vertices.T
+    assert rho[delta.argmax()] == pytest.approx(0.2, abs=1e-6)
+
+
+@pytest.mark.parametrize("delta, amp, it", [(1e-4, 3.871070303, 3.116108749), (0, 3.841957986, 5 / 3)])
+def test_jumps_are_upright_at_their_thresholds_and_zero_is_in_view(run, ax, delta, amp, it):
+    plot.error_curves(run(THEORY).select(rho=0.2, delta=delta), ax)
+    amp_branches, amp_jumps, mmse_branches, mmse_jumps = (line for line in ax.lines if len(line.get_xdata()))
+    assert amp_jumps.get_xdata()[:-1] == pytest.approx([amp, amp])
+    assert mmse_jumps.get_xdata()[:-1] == pytest.approx([it, it])
+    for branches in (amp_branches, mmse_branches):
+        errors = branches.get_ydata()
+        assert not (errors[1:] < errors[:-1] / 3).any()
+        assert ax.get_ylim()[0] < np.nanmin(errors)
+
+
+def test_a_jump_without_a_threshold_is_told_from_a_steep_slope():
+    xs, unknown = np.arange(10.0), np.full(10, np.nan)
+    assert find_jumps(xs, np.exp(-0.01 * xs - 2 * (xs > 4)), unknown) == {4: 4.5}
+    assert find_jumps(xs, np.exp(-2 * xs), unknown) == {}
+
+
+def test_the_landscape_marks_the_competing_maxima(ax):
+    plot.landscape(spinodal.landscape(alpha=0.5, rho=0.2, delta=1e-4, pi=3.5), ax)
+    assert line_of(ax, "AMP-MSE").get_xdata() == pytest.approx(0.07487239054, rel=0.05)
+    assert line_of(ax, "MMSE").get_xdata() == pytest.approx(2.405163930e-4, rel=0.05)
+
+
+def test_trials_are_drawn_in_their_own_slice_alone(run, ax):
+    results = run(THEORY + TRIALS)
+    plot.error_curves(results.select(atoms=8, rho=0.1, delta=1e-4), ax, error="mse_f")
+    means = results.trials.mse_f.sel(atoms=8).mean("trial").values.ravel()
+    assert ax.containers[0].lines[0].get_xydata().astype(float) == pytest.approx(np.column_stack([[2, 6], means]))
+    assert not plot.error_curves(results.select(rho=0.1, delta=0), Figure().add_subplot()).containers
+    assert r"\Delta = 10^{-4}" in plot.phase_diagram(results, Figure().add_subplot()).get_title()
+
+
+def test_the_command_draws_every_figure_that_a_file_supports(run, tmp_path):
+    run(THEORY + TRIALS)
+    done = subprocess.run([sys.executable, "-Werror::RuntimeWarning", ROOT / "tools/spinodal-plot", "job.h5", "-o",
+                           "new/figures", "--dpi", "30"], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    names = ["phase-diagram", "error-maps", "errors", "thresholds", "success", "sizes", "traces", "sample-complexity"]
+    assert done.stdout.split() == [f"new/figures/job-{name}.png" for name in names]
+    assert all((tmp_path / path).read_bytes().startswith(b"\x89PNG") for path in done.stdout.split())
+
+
+def test_a_file_with_nothing_done_yet_draws(run, tmp_path):
+    run(THEORY + TRIALS).close()
+    with h5py.File(tmp_path / "job.h5", "r+") as file:
+        for name in ("theory", "transitions", "trials", "summary", "traces", "sample_complexity"):
+            for variable in file[name].values():
+                if not variable.is_scale:
+                    variable[...] = np.nan if variable.dtype == float else -1 if variable.dtype == np.int8 else 0
+    assert main([str(tmp_path / "job.h5"), "-o", str(tmp_path), "--format", "pdf", "--select", "delta=1e-4"]) == 0
+    assert (tmp_path / "job-phase-diagram.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("words, cause", [
+    (["--select", "rho=0.25"], "0.2, 0.3"), (["--select", "rho"], "KEY=VALUE"), (["-y", "alpha"], "several values"),
+    (["--only", "traces"], "phase-diagram"), (["--select", "rho=0.2", "--select", "delta=0", "--select", "pi=2"], "nothing")])
+def test_a_bad_request_draws_nothing(run, tmp_path, capsys, words, cause):
+    run(THEORY)
+    assert main([str(tmp_path / "job.h5"), "-o", str(tmp_path / "figures"), *words]) == 2
+    assert cause in capsys.readouterr().err
+    assert not (tmp_path / "figures").exists()

@@ -1,0 +1,96 @@
+"""spinodal-export: one group of a results file as tidy CSV."""
+import argparse
+import csv
+import math
+import os
+import re
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any, TextIO
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from . import results as results_file
+from .arguments import exit_status, parser_for, selected
+from .errors import InputError
+from .extrapolation import extrapolate
+
+_ROWS_AT_ONCE = 20_000
+
+# What a spreadsheet would take for a formula, a number, a date or a truth value.
+_NOT_PLAIN_TEXT = re.compile(r"\s*([=+\-@]|(\.?\d[\d.,:/e+\-%]*|true|false)\s*$)|[\t\r]", re.IGNORECASE)
+
+
+def _as_text(text: str) -> str:
+    return "'" + text if _NOT_PLAIN_TEXT.match(text) else text
+
+
+def _cells(values: NDArray[Any]) -> list[Any]:
+    cells: list[Any] = values.tolist()
+    return [_as_text(str(cell)) for cell in cells] if values.dtype.kind in "OU" else cells
+
+
+def _columns(group: xr.Dataset) -> Iterator[tuple[str, xr.DataArray]]:
+    """The variables by name. The turning points become spinodals_1, spinodals_2 and so on."""
+    for name, variable in group.data_vars.items():
+        if name == "spinodals":
+            for k in range(variable.shape[-1]):
+                yield f"{name}_{k + 1}", variable[..., k]
+        else:
+            yield str(name), variable
+
+
+def write_csv(group: xr.Dataset, out: TextIO) -> None:
+    """Writes a row for each point that was asked for, and a column for each axis and variable, with every digit."""
+    variables = dict(_columns(group))
+    axes = max((variable.dims for variable in variables.values()), key=len)
+    sizes = {axis: group.sizes[axis] for axis in axes}
+    named = {**{str(axis): group[axis] for axis in axes if axis in group.coords}, **variables}
+    columns = {name: array.variable.set_dims(sizes).values for name, array in named.items()}
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(columns)
+    count = math.prod(sizes.values())
+    for first in range(0, count, _ROWS_AT_ONCE):
+        rows = np.unravel_index(np.arange(first, min(first + _ROWS_AT_ONCE, count)), tuple(sizes.values()))
+        if "status" in columns:
+            asked = columns["status"][rows] != results_file.NOT_ASKED_FOR
+            rows = tuple(index[asked] for index in rows)
+        writer.writerows(zip(*(_cells(column[rows]) for column in columns.values())))
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    results = selected(results_file.open(arguments.file), arguments.select)
+    name = arguments.group.strip("/")
+    if name == "extrapolation":
+        group = extrapolate(results)
+    elif name in results:
+        group = results[name]
+    else:
+        raise InputError(f'{arguments.file} has no group "{name}"{" in this slice" if arguments.select else ""}; '
+                         f'choose from {", ".join(results)}')
+    if arguments.output is None:
+        write_csv(group, sys.stdout)
+        return
+    if os.path.exists(arguments.output) and os.path.samefile(arguments.output, arguments.file):
+        raise InputError(f"-o {arguments.output} is the results file itself; choose another name")
+    try:
+        out = open(arguments.output, "w", encoding="utf-8", newline="")
+    except OSError as error:
+        raise InputError(f"cannot write {arguments.output}: {error.strerror}") from error
+    with out:
+        write_csv(group, out)
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    parser = parser_for("spinodal-export", "Writes one group of a results file as tidy CSV, with every digit.",
+                        "  spinodal-export quickstart.h5 --group transitions\n"
+                        "  spinodal-export quickstart.h5 --group summary --select rho=0.1 -o summary.csv")
+    parser.add_argument("--group", required=True, help="theory, transitions, trials, summary, traces, "
+                        "sample_complexity, runs, failures, or extrapolation for the fits against 1/R")
+    parser.add_argument("-o", "--output", metavar="CSV", help="the file to write (default: standard output)")
+    arguments = parser.parse_args(words)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly when piped into `head`
+    return exit_status(lambda: _export(arguments))

@@ -1,0 +1,67 @@
+"""The limit of each measured error as the number of atoms R grows."""
+import numpy as np
+import xarray as xr
+from scipy.special import chdtrc
+
+from .errors import InputError
+from .results import Results
+
+FEWEST_SIZES = 3
+
+_LONG_NAMES = {
+    "limit": "limit at infinite R",
+    "limit_sem": "standard error of the limit",
+    "slope": "slope against 1/R",
+    "sizes": "number of sizes in the fit",
+    "chi2": "chi-squared of the fit, with sizes - 2 degrees of freedom",
+    "p_value": "chance of a larger chi-squared if the law a + b/R holds",
+    "predicted": "prediction, at the shape of the largest size",
+    "distance": "limit less prediction",
+    "sigmas": "distance over the standard error of the limit",
+}
+
+
+def _fit(mean: xr.DataArray, sem: xr.DataArray, predicted: xr.DataArray) -> dict[str, xr.DataArray]:
+    """Weighted least squares of mean = limit + slope / R, along `atoms`."""
+    usable = mean.notnull() & (sem > 0)
+    sizes = usable.sum("atoms")
+    weight = (sem.where(usable) ** -2).fillna(0).where(sizes >= FEWEST_SIZES)
+
+    def total(values: xr.DataArray | float) -> xr.DataArray:
+        return (weight * values).sum("atoms", skipna=False)
+
+    x, y = 1 / mean["atoms"], mean.fillna(0)
+    x_mean, y_mean = total(x) / total(1), total(y) / total(1)
+    spread = total((x - x_mean) ** 2)
+    slope = total((x - x_mean) * (y - y_mean)) / spread
+    limit = y_mean - slope * x_mean
+    chi2 = total((y - limit - slope * x) ** 2)
+    # Scatter beyond the error bars widens the limit's own; less scatter never narrows it.
+    excess = (chi2 / (sizes - 2)).clip(min=1)
+    limit_sem = (excess * (1 / total(1) + x_mean ** 2 / spread)) ** 0.5
+    largest = mean["atoms"] == mean["atoms"].where(usable, 0).max("atoms")
+    prediction = predicted.where(largest).sum("atoms", min_count=1)
+    return {"limit": limit, "limit_sem": limit_sem, "slope": slope, "sizes": sizes, "chi2": chi2,
+            "p_value": xr.apply_ufunc(chdtrc, sizes - 2, chi2), "predicted": prediction,
+            "distance": limit - prediction, "sigmas": (limit - prediction) / limit_sem}
+
+
+def extrapolate(results: Results) -> xr.Dataset:
+    """Fits each mean error against 1/R, at every point that has three or more sizes of two or more trials.
+
+    For mse_x the variables are mse_x_limit, mse_x_limit_sem, mse_x_slope, mse_x_sizes, mse_x_chi2, mse_x_p_value,
+    mse_x_predicted, mse_x_distance and mse_x_sigmas; likewise for the other errors. Points with fewer sizes are NaN.
+    """
+    sizes = results.summary.sizes["atoms"] if "summary" in results else 0
+    if sizes < FEWEST_SIZES:
+        raise InputError(f"extrapolation needs trials at {FEWEST_SIZES} or more sizes, and these results have {sizes}; "
+                         "add some to `atoms` in [trials] and run the job again")
+    summary = results.summary
+    fits = xr.Dataset(attrs=summary.attrs)
+    for error in (str(name).removesuffix("_sem") for name in summary if "mse" in str(name) and str(name).endswith("_sem")):
+        mean = summary[f"{error}_mean"]
+        predicted = summary.get(f"predicted_{error}", xr.full_like(mean, np.nan))
+        for name, values in _fit(mean, summary[f"{error}_sem"], predicted).items():
+            in_order = values.transpose(*(axis for axis in mean.dims if axis != "atoms"))
+            fits[f"{error}_{name}"] = in_order.assign_attrs(long_name=f"{error}: {_LONG_NAMES[name]}")
+    return fits

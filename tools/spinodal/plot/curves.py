@@ -1,0 +1,104 @@
+"""An error against one key: the predictions as lines, and the trials as points."""
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+from ..results import Results
+from . import notation
+from .jumps import cut_at_jumps, find_jumps
+from .slices import along_key, choose_axis, one_slice, over, representatives, series, slice_title, varied_axes
+from .style import GREY, INK, Floats, add_legend, canvas, colours, markers, set_error_axis, set_key_axis
+
+_MOST_CURVES = 6
+
+# For each fixed point: the threshold at which it jumps, and its line.
+_LINES: dict[str, tuple[str, dict[str, Any]]] = {
+    "amp": ("amp", {"linewidth": 1.7}),
+    "mmse": ("it", {"linewidth": 1.3, "linestyle": (0, (4, 1.6))}),
+    "informed": ("informed", {"linewidth": 1.0, "linestyle": (0, (5, 1.5, 1, 1.5))}),
+}
+_RIE_LINE = {"linewidth": 2.2, "linestyle": (0, (0.1, 1.7)), "dash_capstyle": "round"}
+
+
+def curve_source(results: Results, x: str | None) -> str:
+    """The group whose grid the figure follows: the theory's, unless only the trials vary."""
+    axes = varied_axes(results, "theory") if "theory" in results else []
+    return "theory" if x in axes or (axes and x is None) or "summary" not in results else "summary"
+
+
+def _excess(results: Results, x: str, kind: str) -> Floats:
+    """A threshold less the value of its key, at each x."""
+    along, xs = along_key(results), results.theory[x]
+    if along is None:
+        return np.full(xs.size, np.nan)
+    return over((results.transitions[f"{along}_{kind}"] - results.theory[along]).broadcast_like(xs), x)
+
+
+def _draw_theory(ax: Axes, results: Results, error: str, x: str, colour: str) -> None:
+    theory, xs = results.theory, results.theory[x].values
+    has_informed_trials = "informed" in results.axis("start").tolist()
+    for fixed_point, (threshold, line) in _LINES.items():
+        if f"{fixed_point}_{error}" not in theory or (fixed_point == "informed" and not has_informed_trials):
+            continue
+        errors = over(theory[f"{fixed_point}_{error}"], x)
+        branches, uprights = cut_at_jumps(xs, errors, find_jumps(xs, errors, _excess(results, x, threshold)))
+        ax.plot(*branches, color=colour, **line)
+        ax.plot(*uprights, color=colour, linewidth=0.7, linestyle=(0, (1, 2)))
+        ax.plot([], [], color=INK, label=notation.FIXED_POINTS[fixed_point], **line)
+    if f"rie_{error}" in theory:
+        ax.plot(xs, over(theory[f"rie_{error}"], x), color=colour, **_RIE_LINE)
+        ax.plot([], [], color=INK, label="RIE at infinite size", **_RIE_LINE)
+
+
+def _draw_trials(ax: Axes, summary: xr.Dataset, error: str, x: str, looks: dict[str, dict[str, Any]],
+                 colour: str | None) -> None:
+    for label, part in series(summary, f"{error}_mean"):
+        look = {**looks[label], **({"color": colour} if colour else {})}
+        ax.errorbar(part[x].values, over(part[f"{error}_mean"], x), over(part[f"{error}_sem"], x), elinewidth=0.9,
+                    zorder=4, **look)
+        ax.plot([], [], label=label, **looks[label])
+
+
+def _looks(summary: xr.Dataset, in_colour: bool) -> dict[str, dict[str, Any]]:
+    """The marker of each series of trials, open for an informed start. It is the same for every error."""
+    return {label: {"marker": marker, "color": colour if in_colour else GREY, "linestyle": "none", "markersize": 5,
+                    "markerfacecolor": "none" if part["start"] == "informed" else None}
+            for (label, part), marker, colour in zip(series(summary, "success"), markers(), colours())}
+
+
+def error_curves(results: Results, ax: Axes | None = None, *, error: str = "mse_x", x: str | None = None,
+                 hue: str | None = None) -> Axes:
+    """The AMP-MSE and the MMSE against a key, with the trials' means and their standard errors.
+
+    A few values of a second key, `hue`, get a colour each; by default that is the varied key with the fewest values.
+    """
+    source = curve_source(results, x)
+    x = choose_axis(results, source, x)
+    others = [axis for axis in varied_axes(results, source) if axis != x]
+    hue = choose_axis(results, source, hue, taken=x) if hue else next(reversed(others), None)
+    results = one_slice(results, source, (x, hue))
+    ax = canvas(ax)
+    ax.set_title(slice_title(results[source], (x, hue)))
+    looks = _looks(results.summary, in_colour=hue is None) if "summary" in results else {}
+    parts: list[tuple[Results, str | None]] = [(results, None)]
+    if hue is not None:
+        parts = []
+        for value, shade in zip(representatives(results, source, hue, _MOST_CURVES), colours()):
+            parts.append((results.select(**{hue: value}), shade))
+            ax.plot([], [], color=shade, linewidth=5, solid_capstyle="butt", label=notation.assignment(hue, value))
+    for part, colour in parts:
+        if source == "theory":
+            _draw_theory(ax, part, error, x, colour or INK)
+        elif f"predicted_{error}" in part.summary:
+            for _, trials in series(part.summary, f"predicted_{error}"):
+                ax.plot(trials[x].values, over(trials[f"predicted_{error}"], x), "_", color=colour or INK, markersize=14)
+            ax.plot([], [], "_", color=INK, markersize=14, label="prediction")
+    for part, colour in parts:
+        if "summary" in part:
+            _draw_trials(ax, part.summary, error, x, looks, colour)
+    set_key_axis(ax, "x", x, results[source][x].values)
+    set_error_axis(ax, error)
+    add_legend(ax)
+    return ax

@@ -1,0 +1,119 @@
+"""Colours, line styles and scales. The colours are Okabe and Ito's, or tints of them, and so safe for colour-blind
+readers."""
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from . import notation
+
+Floats = NDArray[np.float64]
+
+INK = "#1f2933"
+GREY = "#7b8794"
+BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
+
+THRESHOLD_LINES: dict[str, dict[str, Any]] = {
+    "amp": {"color": INK, "linewidth": 1.8},
+    "it": {"color": "#9c3400", "linewidth": 1.5, "linestyle": (0, (4, 1.6))},
+    "informed": {"color": "#8a6500", "linewidth": 1.0, "linestyle": (0, (5, 1.5, 1, 1.5))},
+    "counting": {"color": INK, "linewidth": 1.2, "linestyle": (0, (1, 1.8))},
+    "detect": {"color": GREY, "linewidth": 0.9},
+}
+
+# What spinodal-plot uses. For the same look in your own figures: matplotlib.style.use(spinodal.plot.STYLE).
+STYLE: dict[str, Any] = {
+    "font.family": ["STIXGeneral", "DejaVu Sans"], "mathtext.fontset": "stix", "font.size": 12,
+    "axes.titlesize": 12, "axes.labelsize": 13, "legend.fontsize": 11, "legend.frameon": False,
+    "text.color": INK, "axes.labelcolor": INK, "axes.edgecolor": INK, "xtick.color": INK, "ytick.color": INK,
+    "axes.linewidth": 0.7, "xtick.major.width": 0.7, "ytick.major.width": 0.7, "legend.handlelength": 2.2,
+    "pdf.fonttype": 42, "savefig.bbox": "tight", "savefig.pad_inches": 0.12,
+}
+
+_WIDE_RANGE = 30  # a ratio of largest to smallest value from which a logarithmic scale reads better
+_MOST_DECADES = 12
+
+
+def colours() -> Iterator[str]:
+    return itertools.cycle([BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, INK])
+
+
+def markers() -> Iterator[str]:
+    return itertools.cycle("osD^vP<>X")
+
+
+def canvas(ax: Axes | None) -> Axes:
+    return plt.subplots(layout="constrained")[1] if ax is None else ax
+
+
+def positive(values: Floats) -> Floats:
+    return values[np.isfinite(values) & (values > 0)]
+
+
+def is_geometric(values: Floats) -> bool:
+    """Whether the sorted values of an axis are spaced more evenly on a logarithmic scale than on a linear one."""
+    values = positive(values)
+    if values.size < 3:
+        return values.size == 2 and bool(values[1] > _WIDE_RANGE * values[0])
+    steps, log_steps = np.diff(values), np.diff(np.log(values))
+    return bool(log_steps.std() / log_steps.mean() < 0.7 * steps.std() / steps.mean())
+
+
+def set_log_scale(ax: Axes, side: str, low: float, high: float) -> None:
+    """A logarithmic scale, with plain numbers as its labels if there are few decades."""
+    ax.set(**{f"{side}scale": "log"})
+    if high < 300 * low and low >= 1e-2:
+        axis = getattr(ax, f"{side}axis")
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high > 12 * low else (1, 1.5, 2, 3, 4, 6, 8)))
+        axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+        axis.set_minor_formatter(ticker.NullFormatter())
+
+
+def _set_log_scale_with_zero(ax: Axes, side: str, low: float) -> None:
+    getattr(ax, f"set_{side}scale")("symlog", linthresh=10.0 ** math.floor(math.log10(low)), linscale=0.5)
+
+
+def set_key_axis(ax: Axes, side: str, key: str, values: Floats) -> None:
+    """Labels the "x" or "y" side, with the scale on which the grid's values are evenly spaced."""
+    ax.set(**{f"{side}label": notation.axis_label(key)})
+    if not is_geometric(values) or values.min() < 0:
+        return
+    low, high = positive(values)[[0, -1]]
+    if values.min() == 0:
+        _set_log_scale_with_zero(ax, side, low)
+    else:
+        set_log_scale(ax, side, low, high)
+
+
+def error_range(errors: Floats) -> tuple[float, float]:
+    """The part of the errors that a logarithmic scale can show."""
+    errors = positive(errors)
+    return (max(errors.min(), errors.max() * 10.0 ** -_MOST_DECADES), errors.max()) if errors.size else (1, 1)
+
+
+def set_error_axis(ax: Axes, error: str) -> None:
+    """Scales the y side to what has been drawn: logarithmic for a wide range, and with a place for an error of 0."""
+    ax.set_ylabel(f"error  {notation.error_symbol(error)}")
+    drawn = np.concatenate([np.empty(0), *(np.asarray(line.get_ydata(), dtype=float) for line in ax.lines)])
+    low, high = error_range(drawn)
+    if high < _WIDE_RANGE * low:
+        return
+    if np.nanmin(drawn) < low:
+        _set_log_scale_with_zero(ax, "y", low)
+        ax.set_ylim(-0.25 * ax.yaxis.get_transform().linthresh, 2 * high)
+    else:
+        ax.set(yscale="log", ylim=(low / 1.8, high * 1.8))
+
+
+def add_legend(ax: Axes) -> None:
+    """A legend with each label once, if anything has one."""
+    handles, labels = ax.get_legend_handles_labels()
+    entries = dict(zip(labels, handles))
+    if entries:
+        ax.legend(entries.values(), entries.keys())

@@ -1,0 +1,60 @@
+"""Transition lines, on a picture whose sides are two keys."""
+from collections.abc import Iterator
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+from ..results import Results
+from . import notation
+from .slices import along_key, over
+from .style import THRESHOLD_LINES, Floats
+
+
+def thresholds_of(results: Results) -> Iterator[tuple[str, str, xr.DataArray]]:
+    """The kind, label and values of each threshold that exists somewhere, and is not the same as an earlier one."""
+    along = along_key(results)
+    if along is None:
+        return
+    earlier: list[xr.DataArray] = []
+    for kind in THRESHOLD_LINES:
+        values = results.transitions.get(f"{along}_{kind}")
+        if values is None or not (np.isfinite(values.values) & (values.values != 0)).any():
+            continue
+        if not any(np.allclose(values, other, rtol=1e-9, equal_nan=True) for other in earlier):
+            earlier.append(values)
+            yield kind, notation.threshold_label(along, kind), values
+
+
+def _leaving(values: Floats, limit: float) -> Floats:
+    """Infinity becomes a place far outside the picture, so that the line is seen to leave it."""
+    return np.where(values == 0, np.nan, np.minimum(values, 1e3 * abs(limit)))
+
+
+def draw_transitions(ax: Axes, results: Results, x: str, y: str) -> None:
+    """Draws, within the present limits, the lines of results in which only x and y vary."""
+    along = along_key(results)
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    for kind, label, threshold in thresholds_of(results):
+        if along == x:
+            xs, ys = _leaving(over(threshold, y), right), threshold[y].values
+        elif along == y and x in threshold.dims and threshold.sizes[x] > 1:
+            xs, ys = threshold[x].values, _leaving(over(threshold, x), top)
+        elif along == y:
+            xs, ys = np.array([left, right]), np.repeat(_leaving(threshold.values.ravel(), top), 2)
+        else:
+            _draw_crossing(ax, over(threshold, y, x), results.theory[along].item(), threshold[x].values,
+                           threshold[y].values, kind, label)
+            continue
+        if ((left <= xs) & (xs <= right) & (bottom <= ys) & (ys <= top)).any():
+            ax.plot(xs, ys, label=label, scalex=False, scaley=False, **THRESHOLD_LINES[kind])
+
+
+def _draw_crossing(ax: Axes, threshold: Floats, value: float, xs: Floats, ys: Floats, kind: str, label: str) -> None:
+    """The line on which a threshold along a third key equals that key's value."""
+    excess = np.arctan(threshold - value)[np.ix_(np.isfinite(ys), np.isfinite(xs))]
+    if (excess < 0).any() and (excess > 0).any():
+        style = THRESHOLD_LINES[kind]
+        ax.contour(xs[np.isfinite(xs)], ys[np.isfinite(ys)], excess, [0], colors=style["color"],
+                   linewidths=style["linewidth"], linestyles=[style.get("linestyle", "solid")])
+        ax.plot([], [], label=label, **style)

@@ -1,0 +1,117 @@
+"""Calls to the program `spinodal`."""
+import csv
+import io
+import json
+import math
+import os
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike, NDArray
+
+from .errors import InputError
+
+_BAD_INPUT = 2
+
+
+def _find_program() -> str:
+    """$SPINODAL_PROGRAM; else the one on the PATH; else that of the checkout or installation that has this package."""
+    package = Path(__file__).resolve().parent
+    nearby = os.pathsep.join(os.path.normpath(package / folder) for folder in ("../../build", "../../../../bin"))
+    found = os.environ.get("SPINODAL_PROGRAM") or shutil.which("spinodal") or shutil.which("spinodal", path=nearby)
+    if found is None:
+        raise FileNotFoundError("the program spinodal is not on the PATH; install it, or set SPINODAL_PROGRAM to it")
+    return found
+
+
+def _call(*words: object, keys: dict[str, Any]) -> str:
+    """Runs the program with the words and KEY=VALUE for each key, and returns its standard output."""
+    assignments = [f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in keys.items()]
+    done = subprocess.run([_find_program(), *map(str, words), *assignments], capture_output=True, text=True)
+    if done.returncode == _BAD_INPUT:
+        raise InputError(done.stderr.strip())
+    if done.returncode != 0:
+        raise RuntimeError(f"spinodal {words[0]} ended with status {done.returncode}: {done.stderr.strip()}")
+    return done.stdout
+
+
+def _with_floats(value: Any) -> Any:
+    """Undoes JSON's stand-ins for NaN and infinity."""
+    if isinstance(value, dict):
+        return {name: _with_floats(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_with_floats(item) for item in value]
+    if value is None:
+        return math.nan
+    return float(value) if value in ("inf", "-inf") else value
+
+
+def solve(*, along: str | None = None, **model: float | str) -> dict[str, Any]:
+    """The prediction at one point, under the names of the results file. Without the `along` key, thresholds alone.
+
+    The keywords are the [model] keys; a layer's are written layer2_width and so on.
+    """
+    options = [] if along is None else ["--along", along]
+    answer: dict[str, Any] = _with_floats(json.loads(_call("solve", "--json", *options, keys=model)))
+    return answer
+
+
+def read_landscape(text: str) -> xr.Dataset:
+    """The CSV that `spinodal solve --landscape` prints, with mse_x as its axis."""
+    header, *rows = [row for row in csv.reader(io.StringIO(text, newline="")) if row] or [[]]
+    if not {"mse_x", "free_entropy"} <= set(header):
+        raise InputError("a landscape has the columns mse_x and free_entropy, as `spinodal solve --landscape` prints")
+    try:
+        table = np.array(rows, dtype=float).reshape(len(rows), len(header))
+    except ValueError as error:
+        raise InputError(f"a landscape has a number in every column of every row: {error}") from error
+    return xr.Dataset({name: ("mse_x", column) for name, column in zip(header, table.T)}).sortby("mse_x")
+
+
+def landscape(**model: float | str) -> xr.Dataset:
+    """The free entropy against the error of X at one point. Its maxima are the stable fixed points."""
+    return read_landscape(_call("solve", "--landscape", keys=model)).assign_attrs(model)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Factors of an N x P matrix Y, such that Y is about f @ x / sqrt(R)."""
+
+    f: NDArray[np.float64]  # N x R; its columns are the atoms
+    x: NDArray[np.float64]  # R x P
+    x_offset: NDArray[np.float64]  # R x 1: the part of each column of x that stands for the means of Y's rows
+    attrs: dict[str, Any]  # rho, delta, residual, iterations, converged and so on
+
+    @property
+    def z(self) -> NDArray[np.float64]:
+        """Y without its noise, and with its missing entries filled in."""
+        return self.f @ self.x / math.sqrt(self.f.shape[1])
+
+
+def fit(array: ArrayLike, atoms: int, *, algorithm: str = "amp", seed: int = 1, threads: int | None = None,
+        **keys: float | str | bool) -> Fit:
+    """Learns atoms from a matrix that has a sample in each column. NaN or a mask marks a missing entry.
+
+    Further keywords are [model] keys and settings of the algorithm, as for `spinodal fit`.
+    """
+    data = np.asanyarray(array)
+    if data.dtype.kind not in "biuf":
+        raise InputError(f"the array holds {data.dtype}, and must hold real numbers")
+    with tempfile.TemporaryDirectory(prefix="spinodal-") as folder:
+        source, answer = Path(folder, "array.npy"), Path(folder, "fit.h5")
+        np.save(source, np.ma.filled(data.astype(float), np.nan))
+        options = [] if threads is None else ["--threads", threads]
+        try:
+            _call("fit", source, "-o", answer, "--atoms", atoms, "--algorithm", algorithm, "--seed", seed, *options,
+                  keys=keys)
+        except InputError as error:
+            raise InputError(str(error).replace(str(source), "the array")) from None
+        with h5py.File(answer) as file:
+            return Fit(file["F"][...], file["X"][...], file["X_offset"][...], dict(file.attrs))
