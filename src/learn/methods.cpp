@@ -3,13 +3,15 @@
 #include "learn/amp/amp.hpp"
 #include "learn/full/amp_full.hpp"
 #include "learn/rie.hpp"
+#include "learn/sparse/baselines.hpp"
 #include "learn/trial.hpp"
 #include "spinodal/error.hpp"
 
 namespace spinodal {
 
 std::span<const Method> built_in_methods() {
-  static const std::vector<Method> methods{amp_method(), amp_full_method(), rie_method()};
+  static const std::vector<Method> methods{amp_method(),  amp_full_method(), mod_method(),
+                                           ksvd_method(), l1_method(),       rie_method()};
   return methods;
 }
 

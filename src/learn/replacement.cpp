@@ -6,13 +6,14 @@
 #include <numeric>
 
 #include "learn/linalg.hpp"
+#include "learn/knob.hpp"
 #include "model/products.hpp"
 
 namespace spinodal {
 namespace {
 
-constexpr double kTwinCosine = 0.85;
-constexpr double kUnusedShare = 0.4;  ///< of the median atom's power
+const double kTwinCosine = knob("TW",.85);
+const double kUnusedShare = knob("UN",.4);  ///< of the median atom's power
 constexpr Index kWorstOneIn = 10;
 constexpr Index kFewestWorst = 8;
 

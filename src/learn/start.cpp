@@ -40,11 +40,15 @@ Belief from_copy(const Matrix& f_copy, const Prior& prior, double eta) {
   return belief;
 }
 
-Belief starting_f(const Lesson& lesson, const Model& model) {
+Belief prior_or_copy(const Lesson& lesson, const Model& model) {
   const Observation& seen = lesson.seen;
+  if (seen.f_copy.empty()) return {Matrix(seen.y.rows(), seen.atoms), model.f_prior.variance()};
+  return from_copy(seen.f_copy, model.f_prior, lesson.model.eta);
+}
+
+Belief starting_f(const Lesson& lesson, const Model& model) {
   const Prior& prior = model.f_prior;
-  Belief blind = seen.f_copy.empty() ? Belief{Matrix(seen.y.rows(), seen.atoms), prior.variance()}
-                                     : from_copy(seen.f_copy, prior, lesson.model.eta);
+  Belief blind = prior_or_copy(lesson, model);
   if (lesson.informed == nullptr) return blind;
   Belief informed = blurred(lesson.informed->f, prior, lesson.setting("overlap"), Random(lesson.seed, "start of F"));
   return informed.variance < blind.variance ? std::move(informed) : std::move(blind);

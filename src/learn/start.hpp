@@ -21,6 +21,9 @@ Belief blurred(const Matrix& truth, const Prior& prior, double overlap, const Ra
 /// What a copy of F with a finite eta says about it.
 Belief from_copy(const Matrix& f_copy, const Prior& prior, double eta);
 
+/// What is known of F without Y.
+Belief prior_or_copy(const Lesson& lesson, const Model& model);
+
 /// Where F starts: from its copy, or the prior's mean without one; or near the truth, at the setting "overlap", if the
 /// start is informed and that is nearer.
 Belief starting_f(const Lesson& lesson, const Model& model);

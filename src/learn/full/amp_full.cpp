@@ -6,6 +6,7 @@
 #include "learn/annealing.hpp"
 #include "learn/full/iteration.hpp"
 #include "learn/interruption.hpp"
+#include "learn/regression.hpp"
 #include "learn/settings.hpp"
 #include "learn/vectors.hpp"
 
@@ -27,14 +28,8 @@ constexpr double kLeastFirstNoise = 0.01;
 
 /// The mean square of what went into the activation, from the entries of Y that were seen; NaN if it hides that.
 double input_power(const Matrix& y, const Activation& activation) {
-  double power = 0;
-  double seen = 0;
-  for (const double entry : y.values()) {
-    if (std::isnan(entry)) continue;
-    power += entry * entry;
-    seen += 1;
-  }
-  return power > 0 && activation.real_share() > 0 ? power / (seen * activation.real_share()) : kNaN;
+  const double power = seen_power(y);
+  return power > 0 && activation.real_share() > 0 ? power / activation.real_share() : kNaN;
 }
 
 Guidance guidance_at(std::int64_t step, std::int64_t annealed_steps) {

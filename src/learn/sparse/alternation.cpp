@@ -1,0 +1,252 @@
+#include "learn/sparse/alternation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "learn/linalg.hpp"
+#include "learn/regression.hpp"
+#include "learn/replacement.hpp"
+#include "learn/sparse/coding.hpp"
+#include "learn/start.hpp"
+#include "learn/vectors.hpp"
+#include "model/products.hpp"
+#include "learn/knob.hpp"
+
+namespace spinodal::sparse {
+namespace {
+
+constexpr double kSearchShare = 0.8;  ///< of the steps
+const std::int64_t kStepsBetweenReplacements = knob("REP",10);
+
+/// The search sees (Y Y^T)^(-kWhitening / 2) Y, whose atoms are nearer to orthogonal. Directions with less than
+/// kWeakestDirection of the strongest one's power are mostly noise, and are raised no further.
+const double kWhitening = knob("WH",0.75);
+const double kWeakestDirection = knob("WEAK",0.003);
+
+constexpr double kThresholdFall = 0.8;    ///< in each step after the search
+constexpr double kLeastThreshold = 1e-9;  ///< as a share of the typical non-zero code
+
+/// A penalty of this share of the threshold keeps the atoms that pursuit would choose in the support.
+constexpr double kPenaltyShare = 0.3;
+const int kSearchSweeps = knob("SW",3);
+constexpr int kRefiningSweeps = 100;
+
+class Alternation {
+ public:
+  Alternation(const Lesson& lesson, const Recipe& recipe);
+
+  Learned run() {
+    observe();
+    if (searches_) search();
+    refine();
+    result_.estimate = estimate();
+    return std::move(result_);
+  }
+
+ private:
+  void search();
+  void refine();
+  void whiten();
+  void unwhiten();
+  void code(double threshold, bool searching);
+  void update_toward_copy();
+  void replace_wasted_atom();
+  double typical_code() const;
+  double noise_threshold() const;
+  Estimate estimate() const;
+
+  void observe() const {
+    if (lesson_.observe) lesson_.observe(estimate());
+  }
+
+  const Lesson& lesson_;
+  const Recipe& recipe_;
+  std::int64_t steps_;
+  bool searches_;
+  Belief copy_;  ///< what is known of F without Y
+  Matrix data_;
+  Matrix unmix_;  ///< takes whitened data back; empty while data_ is Y
+  Fit fit_;
+  Matrix lasso_codes_;  ///< before refitting, where the next descent starts
+  Pursuit pursuit_;
+  Learned result_{.outcome = Outcome::out_of_steps};
+};
+
+void normalise_columns(Matrix& m) {
+  for (Index j = 0; j < m.cols(); ++j) normalise(m.col(j));
+}
+
+/// More atoms than this in one sample would fit the noise, or the faults of the dictionary.
+Index most_chosen(const Lesson& lesson) {
+  const double expected = lesson.model.rho * static_cast<double>(lesson.seen.atoms);
+  const auto likely = static_cast<Index>(std::ceil(knob("MC",1.5) * expected + 4 * std::sqrt(expected)));
+  return std::min({likely, lesson.seen.atoms, lesson.seen.y.rows()});
+}
+
+Alternation::Alternation(const Lesson& lesson, const Recipe& recipe)
+    : lesson_(lesson),
+      recipe_(recipe),
+      steps_(static_cast<std::int64_t>(lesson.setting("steps"))),
+      searches_(lesson.informed == nullptr && lesson.seen.f_copy.empty()),
+      data_(lesson.seen.y),
+      lasso_codes_(lesson.seen.atoms, data_.cols()),
+      pursuit_(lesson.seen.atoms, most_chosen(lesson)) {
+  const Model model(lesson.model);
+  copy_ = prior_or_copy(lesson, model);
+  fit_.atoms = searches_ ? sample_atoms(data_, lesson.seen.atoms, lesson.seed) : starting_f(lesson, model).mean;
+  fit_.codes = lasso_codes_;
+  normalise_columns(fit_.atoms);
+}
+
+double Alternation::typical_code() const {
+  const double chosen = lesson_.model.rho * static_cast<double>(lesson_.seen.atoms);
+  return std::sqrt(seen_power(data_) * static_cast<double>(data_.rows()) / chosen);
+}
+
+/// Where a code is as likely to be noise as not.
+double Alternation::noise_threshold() const {
+  const Parameters& model = lesson_.model;
+  const double noise = std::sqrt(std::lerp(model.delta, model.outlier_delta, model.outlier_share));
+  const double least = kLeastThreshold * typical_code();
+  if (noise <= least) return least;
+  const double odds = (1 - model.rho) / model.rho * std::hypot(1, typical_code() / noise);
+  return std::max(least, noise * std::sqrt(2 * std::log(std::max(odds, 1.0))));
+}
+
+void Alternation::code(double threshold, bool searching) {
+  for_each_regression(fit_.atoms, data_, lesson_.stop, [&](const Regression& sample) {
+    const auto codes = fit_.codes.col(sample.column);
+    const auto unrefitted = lasso_codes_.col(sample.column);
+    if (!recipe_.lasso) {
+      pursuit_.code(sample, threshold, codes);
+    } else if (searching) {
+      lasso(sample, threshold, kSearchSweeps, codes);
+    } else {
+      lasso(sample, kPenaltyShare * threshold, kRefiningSweeps, unrefitted);
+      pursuit_.code(sample, threshold, codes, unrefitted);
+    }
+  });
+  fit_.residual = seen_residual(data_, fit_.atoms, fit_.codes);
+}
+
+void Alternation::whiten() {
+  if (count_seen(data_.values()) < data_.size() || seen_power(data_) == 0) return;
+  const Matrix covariance = product(whole(data_), whole(data_).t());
+  const Matrix mix = matrix_power(covariance, -kWhitening / 2, kWeakestDirection);
+  Matrix white = product(whole(mix), whole(data_));
+  const double gain = std::sqrt(seen_power(data_) / seen_power(white));
+  rescale(gain, white.values());
+  data_ = std::move(white);
+  unmix_ = matrix_power(covariance, kWhitening / 2, kWeakestDirection);
+  rescale(1 / gain, unmix_.values());
+  fit_.atoms = product(whole(mix), whole(fit_.atoms));
+  normalise_columns(fit_.atoms);
+}
+
+/// The same fit for the data as given.
+Fit unmixed(Fit fit, const Matrix& unmix) {
+  if (unmix.empty()) return fit;
+  fit.atoms = product(whole(unmix), whole(fit.atoms));
+  for (Index j = 0; j < fit.atoms.cols(); ++j) {
+    const double length = normalise(fit.atoms.col(j));
+    for (Index p = 0; p < fit.codes.cols(); ++p) fit.codes(j, p) *= length;
+  }
+  return fit;
+}
+
+void Alternation::unwhiten() {
+  fit_ = unmixed(std::move(fit_), unmix_);
+  lasso_codes_ = fit_.codes;
+  data_ = lesson_.seen.y;
+  unmix_ = {};
+}
+
+void Alternation::replace_wasted_atom() {
+  const std::optional<Index> atom = wasted_atom(fit_.atoms, fit_.codes, fit_.atoms.cols());
+  if (!atom) return;
+  std::vector<double> misfit;
+  for (Index p = 0; p < data_.cols(); ++p) misfit.push_back(norm(fit_.residual.col(p)));
+  std::ranges::copy(missing_direction(fit_.residual, misfit), fit_.atoms.col(*atom).begin());
+  for (Index p = 0; p < data_.cols(); ++p) fit_.codes(*atom, p) = 0;
+}
+
+void Alternation::search() {
+  whiten();
+  const double steps = std::floor(kSearchShare * static_cast<double>(steps_));
+  const double unit = typical_code();
+  const double least = (recipe_.lasso ? kPenaltyShare : 1) * noise_threshold();
+  Matrix before = fit_.atoms;
+  while (static_cast<double>(result_.iterations) < steps) {
+    const double time = static_cast<double>(result_.iterations++) / steps;
+    const double level = recipe_.first_threshold * std::pow(recipe_.last_threshold / recipe_.first_threshold, time);
+    code(std::max(least, level * unit), true);
+    recipe_.search(fit_);
+    observe();
+    Matrix move = fit_.atoms;
+    add_scaled(-1, before.values(), move.values());
+    if (result_.iterations % kStepsBetweenReplacements == 0 && time < 0.9) replace_wasted_atom();
+    before = fit_.atoms;
+    add_scaled(recipe_.momentum, move.values(), fit_.atoms.values());
+    normalise_columns(fit_.atoms);
+  }
+  unwhiten();
+}
+
+/// The copy of each atom joins the data as one more sample, weighted by the ratio of the two noises.
+void Alternation::update_toward_copy() {
+  const Index atoms = fit_.atoms.cols();
+  const Index samples = data_.cols();
+  const double weight = std::sqrt(std::max(mean_square(fit_.residual), lesson_.model.delta) / copy_.variance);
+  Fit joint{fit_.atoms, Matrix(atoms, samples + atoms), Matrix(data_.rows(), samples + atoms)};
+  std::ranges::copy(fit_.codes.values(), joint.codes.data());
+  std::ranges::copy(fit_.residual.values(), joint.residual.data());
+  for (Index j = 0; j < atoms; ++j) {
+    joint.codes(j, samples + j) = weight * norm(copy_.mean.col(j));
+    add_scaled(weight, copy_.mean.col(j), joint.residual.col(samples + j));
+    add_scaled(-joint.codes(j, samples + j), fit_.atoms.col(j), joint.residual.col(samples + j));
+  }
+  recipe_.refine(joint);
+  fit_.atoms = std::move(joint.atoms);
+  std::copy_n(joint.codes.data(), fit_.codes.size(), fit_.codes.data());
+}
+
+void Alternation::refine() {
+  const double last = noise_threshold();
+  const bool known = lesson_.model.eta == 0;
+  double threshold = known && !recipe_.lasso ? last : knob("RT",0.3) * typical_code();
+  while (result_.iterations < steps_ && result_.outcome == Outcome::out_of_steps) {
+    ++result_.iterations;
+    threshold = std::max(last, threshold * kThresholdFall);
+    const Fit before = fit_;
+    code(threshold, false);
+    if (lesson_.seen.f_copy.empty()) {
+      recipe_.refine(fit_);
+    } else if (!known) {
+      update_toward_copy();
+    }
+    observe();
+    const Matrix& now = known ? fit_.codes : fit_.atoms;
+    const double change = std::sqrt(squared_distance(now.values(), (known ? before.codes : before.atoms).values()));
+    if (threshold == last && change < lesson_.setting("tolerance") * norm(now.values())) {
+      result_.outcome = Outcome::converged;
+    }
+  }
+}
+
+Estimate Alternation::estimate() const {
+  Fit fit = unmixed(fit_, unmix_);
+  const auto rows = static_cast<double>(data_.rows());
+  const double root_atoms = std::sqrt(static_cast<double>(fit.atoms.cols()));
+  for (Index j = 0; j < fit.atoms.cols(); ++j) {
+    const double length = std::sqrt(dot(copy_.mean.col(j), copy_.mean.col(j)) + rows * copy_.variance);
+    rescale(length, fit.atoms.col(j));
+    for (Index p = 0; p < fit.codes.cols(); ++p) fit.codes(j, p) *= length > 0 ? root_atoms / length : 0;
+  }
+  return {lesson_.model.eta == 0 ? copy_.mean : std::move(fit.atoms), std::move(fit.codes)};
+}
+
+}  // namespace
+
+Learned alternate(const Lesson& lesson, const Recipe& recipe) { return Alternation(lesson, recipe).run(); }
+
+}  // namespace spinodal::sparse
