@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/version.hpp"
+#include "cluster/launch.hpp"
 #include "model/products.hpp"
 #include "spinodal/error.hpp"
 
@@ -47,9 +48,10 @@ int dispatch(int argc, char** argv) {
   }
   try {
     app.parse(argc, argv);
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
   } catch (const CLI::ParseError& error) {
+    // One rank speaks. Were the others to fail too, mpirun might end it before it has.
+    if (!cluster::is_first_process() && app.got_subcommand("run")) return kDone;
+    if (error.get_exit_code() == kDone) return app.exit(error);  // --help or --version
     const auto given = app.get_subcommands();
     throw InputError(
         fmt::format("{}; see spinodal {}--help", error.what(), given.empty() ? "" : given.front()->get_name() + " "));
