@@ -6,14 +6,13 @@
 #include <numeric>
 
 #include "learn/linalg.hpp"
-#include "learn/knob.hpp"
 #include "model/products.hpp"
 
 namespace spinodal {
 namespace {
 
-const double kTwinCosine = knob("TW",.85);
-const double kUnusedShare = knob("UN",.4);  ///< of the median atom's power
+constexpr double kTwinCosine = .85;
+constexpr double kUnusedShare = .4;  ///< of the median atom's power
 constexpr Index kWorstOneIn = 10;
 constexpr Index kFewestWorst = 8;
 

@@ -10,25 +10,24 @@
 #include "learn/start.hpp"
 #include "learn/vectors.hpp"
 #include "model/products.hpp"
-#include "learn/knob.hpp"
 
 namespace spinodal::sparse {
 namespace {
 
 constexpr double kSearchShare = 0.8;  ///< of the steps
-const std::int64_t kStepsBetweenReplacements = knob("REP",10);
+constexpr std::int64_t kStepsBetweenReplacements = 10;
 
 /// The search sees (Y Y^T)^(-kWhitening / 2) Y, whose atoms are nearer to orthogonal. Directions with less than
 /// kWeakestDirection of the strongest one's power are mostly noise, and are raised no further.
-const double kWhitening = knob("WH",0.75);
-const double kWeakestDirection = knob("WEAK",0.003);
+constexpr double kWhitening = 0.75;
+constexpr double kWeakestDirection = 0.003;
 
 constexpr double kThresholdFall = 0.8;    ///< in each step after the search
 constexpr double kLeastThreshold = 1e-9;  ///< as a share of the typical non-zero code
 
 /// A penalty of this share of the threshold keeps the atoms that pursuit would choose in the support.
 constexpr double kPenaltyShare = 0.3;
-const int kSearchSweeps = knob("SW",3);
+constexpr int kSearchSweeps = 3;
 constexpr int kRefiningSweeps = 100;
 
 class Alternation {
@@ -79,7 +78,7 @@ void normalise_columns(Matrix& m) {
 /// More atoms than this in one sample would fit the noise, or the faults of the dictionary.
 Index most_chosen(const Lesson& lesson) {
   const double expected = lesson.model.rho * static_cast<double>(lesson.seen.atoms);
-  const auto likely = static_cast<Index>(std::ceil(knob("MC",1.5) * expected + 4 * std::sqrt(expected)));
+  const auto likely = static_cast<Index>(std::ceil(1.5 * expected + 4 * std::sqrt(expected)));
   return std::min({likely, lesson.seen.atoms, lesson.seen.y.rows()});
 }
 
@@ -213,7 +212,7 @@ void Alternation::update_toward_copy() {
 void Alternation::refine() {
   const double last = noise_threshold();
   const bool known = lesson_.model.eta == 0;
-  double threshold = known && !recipe_.lasso ? last : knob("RT",0.3) * typical_code();
+  double threshold = known && !recipe_.lasso ? last : 0.3 * typical_code();
   while (result_.iterations < steps_ && result_.outcome == Outcome::out_of_steps) {
     ++result_.iterations;
     threshold = std::max(last, threshold * kThresholdFall);

@@ -15,8 +15,8 @@ struct Recipe {
   double momentum;  ///< the share of its last move that an atom repeats in the search
 };
 
-/// Alternates between codes and atoms. From a blind start without a copy of F it first searches for the atoms, on partly
-/// whitened data. Then the threshold falls to the level of the noise, on the data as given.
+/// Alternates between codes and atoms. From a blind start without a copy of F it first searches for the atoms, on
+/// partly whitened data. Then the threshold falls to the level of the noise, on the data as given.
 Learned alternate(const Lesson& lesson, const Recipe& recipe);
 
 }  // namespace spinodal::sparse

@@ -6,7 +6,6 @@
 #include "learn/linalg.hpp"
 #include "learn/vectors.hpp"
 #include "model/products.hpp"
-#include "learn/knob.hpp"
 
 namespace spinodal::sparse {
 namespace {
@@ -22,7 +21,7 @@ void update_by_least_squares(Fit& fit) {
   if (ridge == 0) return;
   for (Index j = 0; j < usage.rows(); ++j) usage(j, j) += ridge;
   const Matrix move = transposed(solve_spd(usage, product(whole(fit.codes), whole(fit.residual).t())));
-  add_scaled(knob("OVER",1), move.values(), fit.atoms.values());
+  add_scaled(1, move.values(), fit.atoms.values());
   for (Index j = 0; j < fit.atoms.cols(); ++j) {
     const double length = normalise(fit.atoms.col(j));
     for (Index p = 0; p < fit.codes.cols(); ++p) fit.codes(j, p) *= length;
@@ -60,7 +59,7 @@ void update_on_spheres(Fit& fit) {
     if (usage(j, j) == 0) continue;
     const auto atom = fit.atoms.col(j);
     std::ranges::copy(atom, moved.begin());
-    add_scaled(knob("OVER",1) / usage(j, j), pull.col(j), atom);
+    add_scaled(1 / usage(j, j), pull.col(j), atom);
     normalise(atom);
     add_scaled(-1, atom, moved);
     for (Index k = j + 1; k < fit.atoms.cols(); ++k) add_scaled(usage(k, j), moved, pull.col(k));

@@ -8,31 +8,30 @@
 #include "learn/interruption.hpp"
 #include "learn/settings.hpp"
 #include "learn/sparse/alternation.hpp"
-#include "learn/knob.hpp"
 
 namespace spinodal {
 namespace {
 
 using sparse::Recipe;
 
-const Recipe kMod{.lasso = false,
+constexpr Recipe kMod{.lasso = false,
                       .search = sparse::update_by_least_squares,
                       .refine = sparse::update_by_least_squares,
-                      .first_threshold = knob("T0",1),
-                      .last_threshold = knob("T1",0.4),
-                      .momentum = knob("MOM",0)};
-const Recipe kKsvd{.lasso = false,
+                      .first_threshold = 1,
+                      .last_threshold = 0.4,
+                      .momentum = 0};
+constexpr Recipe kKsvd{.lasso = false,
                        .search = sparse::update_by_rank_one_fits,
                        .refine = sparse::update_by_rank_one_fits,
-                       .first_threshold = knob("T0",1),
-                       .last_threshold = knob("T1",0.4),
-                       .momentum = knob("MOM",0)};
-const Recipe kL1{.lasso = true,
+                       .first_threshold = 1,
+                       .last_threshold = 0.4,
+                       .momentum = 0};
+constexpr Recipe kL1{.lasso = true,
                      .search = sparse::update_on_spheres,
                      .refine = sparse::update_by_least_squares,
-                     .first_threshold = knob("T0",0.5),
-                     .last_threshold = knob("T1",0.1),
-                     .momentum = knob("MOM",0.8)};
+                     .first_threshold = 0.5,
+                     .last_threshold = 0.1,
+                     .momentum = 0.8};
 
 template <const Recipe& recipe>
 Learned run(const Lesson& lesson) {
@@ -72,6 +71,8 @@ Method baseline(const std::string& name, const std::string& help) {
 
 Method mod_method() { return baseline<kMod>("mod", "the method of optimal directions, with matching pursuit"); }
 Method ksvd_method() { return baseline<kKsvd>("ksvd", "K-SVD, with matching pursuit"); }
-Method l1_method() { return baseline<kL1>("l1", "alternating minimisation with a falling L1 penalty, refitted at the end"); }
+Method l1_method() {
+  return baseline<kL1>("l1", "alternating minimisation with a falling L1 penalty, refitted at the end");
+}
 
 }  // namespace spinodal

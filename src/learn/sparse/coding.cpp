@@ -53,7 +53,8 @@ void Pursuit::code(const Regression& sample, double threshold, std::span<double>
   chosen_.clear();
   coordinates_.clear();
   std::ranges::copy(sample.correlation, correlation_.begin());
-  for (Index j = 0; j < sample.gram.rows(); ++j) length_[j] = allowed.empty() || allowed[j] != 0 ? sample.gram(j, j) : 0;
+  for (Index j = 0; j < sample.gram.rows(); ++j)
+    length_[j] = allowed.empty() || allowed[j] != 0 ? sample.gram(j, j) : 0;
   while (std::ssize(chosen_) < overlaps_.cols()) {
     const Index atom = best_atom(sample.gram, threshold);
     if (atom == kNone) break;
