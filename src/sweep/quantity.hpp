@@ -18,11 +18,13 @@ struct Quantity {
 template <class Source>
 using Quantities = std::vector<Quantity<Source>>;
 
-/// mse_x, mse_f, mse_z, layer2_mse_f and so on, between `prefix` and `remark`.
+/// mse_x, mse_f, mse_z, layer2_mse_f and so on, between `prefix` and `remark`. The prefix mmse_ gives mmse_x.
 inline Quantities<Errors> error_quantities(std::size_t hidden_layers, const std::string& prefix = "",
                                            const std::string& remark = "") {
   const auto variable = [&](const std::string& name, const std::string& of) {
-    return Variable{prefix + name, "mean squared error of " + of + (remark.empty() ? "" : ", " + remark)};
+    const bool doubled = prefix.ends_with("mse_") && name.starts_with("mse_");
+    return Variable{prefix + (doubled ? name.substr(name.find('_') + 1) : name),
+                    "mean squared error of " + of + (remark.empty() ? "" : ", " + remark)};
   };
   Quantities<Errors> quantities{
       {variable("mse_x", "X"), &Errors::x}, {variable("mse_f", "F"), &Errors::f}, {variable("mse_z", "Z"), &Errors::z}};

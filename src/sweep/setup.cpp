@@ -1,6 +1,6 @@
 #include "sweep/setup.hpp"
 
-#include <optional>
+#include <utility>
 
 #include "model/keys.hpp"
 
@@ -36,13 +36,13 @@ void enqueue_trials(const Job& job, const Grid& grid, const std::function<bool(s
   const std::size_t per_lane = grid.stride(grid.axis("start") ? "start" : "algorithm");
   const std::size_t per_point = grid.axis("trial")->size();
   std::size_t lane = 0;
-  std::optional<Demand> demand;
+  std::size_t priced_point = kNowhere;
+  Demand demand;
   for (std::size_t cell = 0, cells = grid.size(); cell < cells; ++cell) {
     if (cell % per_lane == 0) lane = queue.add_lane(study, false);
-    if (cell % per_point == 0) demand.reset();
     if (!pending(cell)) continue;
-    if (!demand) demand = Setup(job, grid, cell).demand();
-    queue.add(lane, cell, runs * demand->seconds, demand->bytes);
+    if (std::exchange(priced_point, cell / per_point) != cell / per_point) demand = Setup(job, grid, cell).demand();
+    queue.add(lane, cell, runs * demand.seconds, demand.bytes);
   }
 }
 

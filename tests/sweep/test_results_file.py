@@ -110,7 +110,7 @@ def test_theory_has_the_values_of_an_independent_solver(run):
     file = run(CENTRAL)
     theory, line = load(file, "theory").squeeze(), load(file, "transitions").squeeze()
     np.testing.assert_allclose(theory.amp_mse_x, [0.07487239054, 1.975497639e-4], rtol=1e-8)
-    np.testing.assert_allclose(theory.mmse_mse_f, [6.812026752e-4, 4.960783104e-4], rtol=1e-8)
+    np.testing.assert_allclose(theory.mmse_f, [6.812026752e-4, 4.960783104e-4], rtol=1e-8)
     assert theory.phase.values.tolist() == [2, 3]
     np.testing.assert_allclose([line.pi_amp, line.pi_it, line.pi_informed], [3.871070303, 3.116108749, 2.627518064],
                                rtol=1e-8)
@@ -190,6 +190,6 @@ def test_the_rie_flags_the_points_at_which_the_formula_is_refuted(run):
     theory = load(run(job), "theory")
     published = theory.rie_mse_z.sel(rho=1, pi=1).squeeze()  # Troiani et al. 2022
     np.testing.assert_allclose(published, [0.08891, 0.4887], rtol=1e-3)
-    refuted = theory.mmse_mse_z > 1.001 * theory.rie_mse_z
+    refuted = theory.mmse_z > 1.001 * theory.rie_mse_z
     assert (theory.formula_refuted == refuted).all()
     assert f"refuted at {int(refuted.sum())} of 8 points" in run.stdout
