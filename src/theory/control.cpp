@@ -6,6 +6,7 @@
 
 #include "model/keys.hpp"
 #include "theory/bounds.hpp"
+#include "theory/layers/layers.hpp"
 #include "theory/one_layer.hpp"
 
 namespace spinodal {
@@ -26,19 +27,18 @@ double control_value(const Parameters& parameters) {
 
 Diagram make_diagram(const Parameters& parameters) {
   if (!known_matrix(parameters)) check_control("alpha", parameters.alpha);
-  if (!parameters.layers.empty()) throw std::runtime_error("there is no prediction for hidden layers");
-  return one_layer_diagram(parameters);
+  return parameters.layers.empty() ? one_layer_diagram(parameters) : layered_diagram(parameters);
 }
 
 double detection_bound(const Parameters& parameters) {
-  if (!parameters.layers.empty()) return kNaN;
+  if (!parameters.layers.empty()) return layered_detection(parameters);
   const Equations equations(parameters);
   return known_matrix(parameters) ? alpha_detect(equations, equations.f_side(0).risk)
                                   : pi_detect(equations, parameters.alpha, parameters.eta);
 }
 
 double counting_bound(const Parameters& parameters) {
-  if (!parameters.layers.empty()) return kNaN;
+  if (!parameters.layers.empty()) return layered_counting(parameters);
   Parameters noiseless = parameters;
   noiseless.delta = 0;
   const Equations equations(noiseless);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "theory/equations.hpp"
+#include "theory/layers/layers.hpp"
 #include "theory/line.hpp"
 
 namespace spinodal {
@@ -31,7 +32,7 @@ bool settled(const Errors& before, const Errors& after, double tolerance) {
 }  // namespace
 
 std::vector<Errors> evolve(const Parameters& parameters, double overlap, std::int64_t steps, double tolerance) {
-  if (!parameters.layers.empty()) return std::vector<Errors>(static_cast<std::size_t>(steps) + 1);
+  if (!parameters.layers.empty()) return evolve_layers(parameters, overlap, steps, tolerance);
   const Equations equations(parameters);
   const Side f = starting_side(equations.f_side(0), overlap);
   State state{starting_side(equations.x_side(0), overlap), {f, f}};

@@ -1,0 +1,155 @@
+#include "theory/layers/layers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+#include <tuple>
+
+#include "model/keys.hpp"
+#include "theory/layers/network_curve.hpp"
+
+namespace spinodal {
+namespace {
+
+using SharedCurve = std::shared_ptr<const NetworkCurve>;
+
+/// Curves are followed between this control and its inverse, a little past the range that a diagram resolves.
+constexpr double kEdge = 2 * kMostControl;
+
+/// Two fixed points whose log snrs are this close are the same.
+constexpr double kSame = 1e-3;
+
+bool same(const NetworkPoint& a, const NetworkPoint& b) {
+  return std::ranges::equal(a, b, [](double x, double y) { return std::abs(x - y) < kSame; });
+}
+
+bool at_top(const NetworkPoint& end) { return end.back() > 0; }
+bool spans(const SharedCurve& curve) { return at_top(curve->points().front()) != at_top(curve->points().back()); }
+
+/// Every curve that a start with the outer layers known and the others not leads to, at either end of the range.
+std::vector<SharedCurve> find_curves(const std::shared_ptr<const Network>& network) {
+  std::vector<SharedCurve> curves;
+  for (const double control : {1 / kEdge, kEdge}) {
+    for (std::size_t informed = 0; informed <= network->depth(); ++informed) {
+      const std::optional<NetworkPoint> start = settle(*network, network->start(informed), control);
+      if (!start) throw std::runtime_error("state evolution of the hidden layers does not settle");
+      const auto ends_there = [&](const SharedCurve& curve) {
+        return same(curve->points().front(), *start) || same(curve->points().back(), *start);
+      };
+      if (std::ranges::none_of(curves, ends_there))
+        curves.push_back(std::make_shared<const NetworkCurve>(network, *start));
+    }
+  }
+  return curves;
+}
+
+/// From the largest errors to the smallest. The curves that span the range cut it into bands, where the others lie.
+std::vector<SharedCurve> ordered(const std::vector<SharedCurve>& curves) {
+  const auto rank = [&](const SharedCurve& curve) {
+    const NetworkPoint& end = curve->points().front();
+    const auto band = std::ranges::count_if(curves, [&](const SharedCurve& other) {
+      const auto& points = other->points();
+      return spans(other) &&
+             knowledge(at_top(points.front()) == at_top(end) ? points.front() : points.back()) < knowledge(end);
+    });
+    return std::tuple(band, spans(curve), at_top(end), knowledge(end));
+  };
+  std::vector<SharedCurve> sorted = curves;
+  std::ranges::sort(sorted, {}, rank);
+  return sorted;
+}
+
+/// Appends the stretches of a curve, cut wherever its regime changes.
+void add_stretches(const Network& network, const SharedCurve& curve, std::vector<Stretch>& stretches) {
+  const std::vector<Node>& nodes = curve->nodes();
+  const auto regime_at = [&](std::size_t i) { return network.regime(snrs_of(curve->points()[i])); };
+  for (std::size_t first = 0, last = 1; last < nodes.size(); first = last++) {
+    const Regime regime = regime_at(first);
+    while (last + 1 < nodes.size() && regime_at(last) == regime) ++last;
+    std::vector<Stretch> part = split_at_turns(curve, {nodes.begin() + static_cast<std::ptrdiff_t>(first),
+                                                       nodes.begin() + static_cast<std::ptrdiff_t>(last + 1)});
+    if (part.empty()) continue;
+    part.front().continues = first > 0 && part.front().stable && stretches.back().stable;
+    for (Stretch& stretch : part) {
+      const bool exact = regime.exact_layers == static_cast<int>(network.depth());
+      stretch.kind = exact ? Stretch::Kind::exact : regime.trivial ? Stretch::Kind::trivial : Stretch::Kind::plain;
+      stretch.dominance = regime.dominance;
+      stretches.push_back(std::move(stretch));
+    }
+  }
+}
+
+/// A stretch that reaches an end of the range goes on to 0 or infinity.
+void open_ends(Stretch& stretch) {
+  constexpr double kSlack = 1.01;
+  if (stretch.low() < kSlack / kEdge) stretch.nodes.insert(stretch.nodes.begin(), {stretch.nodes.front().t, 0});
+  if (stretch.high() > kEdge / kSlack) stretch.nodes.push_back({stretch.nodes.back().t, kInfinity});
+}
+
+/// A closed loop of fixed points touches no end of the range, so it would be missed. It matters if state evolution
+/// lands on it after a jump, which this looks for just past each end of a stable stretch.
+void check_landings(const Network& network, const Diagram& diagram) {
+  constexpr double kPast = 1.03;
+  const auto check = [&](double control, std::size_t informed) {
+    if (control < kLeastControl || control > kMostControl) return;
+    const std::optional<NetworkPoint> landing = settle(network, network.start(informed), control);
+    if (!landing) return;
+    const Errors found = network.errors(network.state(snrs_of(*landing)));
+    std::vector<FixedPoint> points = diagram.fixed_points(control);
+    std::erase_if(points, [](const FixedPoint& point) { return !point.stable; });
+    const Errors expected = points.empty() ? Errors{} : (informed > 0 ? points.back() : points.front()).errors;
+    const auto agree = [](double a, double b) { return std::abs(a - b) <= kSame * std::max(a, b); };
+    if (!agree(found.x, expected.x) || !agree(found.z, expected.z)) {
+      throw std::runtime_error("state evolution of the hidden layers lands off the curves of fixed points");
+    }
+  };
+  for (const Stretch& stretch : diagram.stretches) {
+    if (!stretch.stable) continue;
+    check(stretch.high() * kPast, 0);
+    check(stretch.low() / kPast, network.depth());
+  }
+}
+
+}  // namespace
+
+Diagram layered_diagram(const Parameters& parameters) {
+  const auto network = std::make_shared<const Network>(parameters);
+  Diagram diagram{.noiseless = network->noiseless()};
+  for (const SharedCurve& curve : ordered(find_curves(network))) add_stretches(*network, curve, diagram.stretches);
+  std::ranges::for_each(diagram.stretches, open_ends);
+  check_landings(*network, diagram);
+  return diagram;
+}
+
+double layered_detection(const Parameters& parameters) {
+  const Network network(parameters);
+  const std::optional<NetworkPoint> first = settle(network, network.start(0), 1 / kEdge);
+  if (!first || !network.regime(snrs_of(*first)).trivial) return kNaN;
+  const Stretch stretch = layered_diagram(parameters).stretches.front();
+  return stretch.kind == Stretch::Kind::trivial ? stretch.high() : kNaN;
+}
+
+double layered_counting(const Parameters& parameters) {
+  Parameters noiseless = parameters;
+  noiseless.delta = 0;
+  for (LayerParameters& layer : noiseless.layers) layer.delta = 0;
+  return layered_diagram(noiseless).arrival().informed;
+}
+
+std::vector<Errors> evolve_layers(const Parameters& parameters, double overlap, std::int64_t steps, double tolerance) {
+  const Network network(parameters);
+  const double control = known_matrix(parameters) ? parameters.alpha : parameters.pi;
+  Network::State state = network.with_overlap(overlap);
+  std::vector<Errors> trace{network.errors(state)};
+  LogSnrs before;
+  for (std::int64_t i = 0; i < steps; ++i) {
+    const LogSnrs snrs = network.sweep(state, control);
+    state = network.after_sweep(state, snrs);
+    trace.push_back(network.errors(state));
+    if (std::ranges::equal(snrs, before, [&](double a, double b) { return std::abs(a - b) <= tolerance; })) break;
+    before = snrs;
+  }
+  return trace;
+}
+
+}  // namespace spinodal

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "spinodal/parameters.hpp"
+#include "theory/channel_table.hpp"
+#include "theory/layers/hidden_table.hpp"
+#include "theory/prior_table.hpp"
+
+namespace spinodal {
+
+/// The logarithms of what the data tell, as signal-to-noise ratios: one for the input of each layer, from Y inward,
+/// and then one for each class of rows of each matrix that is not known.
+using LogSnrs = std::vector<double>;
+
+/// Which parts of a state are at a limit.
+struct Regime {
+  bool trivial = false;  ///< the data tell nothing
+  int exact_layers = 0;  ///< counted from Y inward
+  int dominance = 0;     ///< how many of those fit real numbers exactly, each of which makes the free entropy infinite
+
+  bool operator==(const Regime&) const = default;
+};
+
+/// State evolution and the free entropy of a model with hidden layers. The *control* is alpha if every matrix is
+/// known, and pi otherwise.
+///
+/// Two changes that are far too small to alter a digit make the fixed points one smooth curve: every signal-to-noise
+/// ratio gets a faint floor, and so does every noise variance. A continuous transition then becomes a long stretch at
+/// a constant control, and the middle of that stretch separates two regimes.
+class Network {
+ public:
+  /// What is known of one layer.
+  struct LayerState {
+    Risk input;
+    std::array<Risk, 2> f;  ///< for each class of rows
+    std::array<double, 2> m_hat;
+  };
+  using State = std::vector<LayerState>;
+
+  explicit Network(const Parameters& parameters);
+
+  std::size_t depth() const { return layers_.size(); }
+  bool noiseless() const { return noiseless_layers_ == depth(); }
+
+  /// Everything known of the outer `informed` layers, and nothing of the others.
+  LogSnrs start(std::size_t informed) const;
+
+  /// One step of state evolution.
+  LogSnrs step(const LogSnrs& snrs, double control) const { return heard(state(snrs), control); }
+
+  State state(const LogSnrs& snrs) const;
+
+  /// What a step hears, in the order of AMP: m_hat goes inward through all the layers before any is updated.
+  LogSnrs sweep(const State& state, double control) const;
+
+  /// AMP's state once it has heard that. Each hidden layer pairs it with what the layer within knew before.
+  State after_sweep(State before, const LogSnrs& snrs) const;
+
+  /// The state with `overlap` times each second moment as its overlap, or with what is known without data if that
+  /// is more.
+  State with_overlap(double overlap) const;
+
+  Errors errors(const State& state) const;
+  Regime regime(const LogSnrs& snrs) const;
+
+  /// Per R^2, up to a constant.
+  double free_entropy(const LogSnrs& snrs, double control) const;
+
+ private:
+  /// Rows of a layer's matrix that are treated alike.
+  struct Rows {
+    double share = 1;
+    std::optional<std::size_t> index;  ///< in LogSnrs; none if the matrix is known
+  };
+
+  struct Layer {
+    double outputs;  ///< over R
+    double inputs;
+    double delta;
+    double copy_snr;
+    std::shared_ptr<const PriorTable> f_prior;
+    std::optional<HiddenTable> hidden;  ///< of its output; none for the outermost layer
+    std::vector<Rows> rows;
+  };
+
+  /// Fills in what follows for a layer's output, given its input and matrix. Returns the risk of a hidden output.
+  Risk respond(std::size_t k, LayerState& layer, double output_snr) const;
+
+  double input_snr(std::size_t k, const LayerState& layer, double control) const;
+  LogSnrs heard(const State& state, double control) const;
+  std::size_t exact_layers(const State& state) const;
+  double outputs(std::size_t k, double control) const { return k == 0 && known_ ? control : layers_[k].outputs; }
+  double pi(double control) const { return known_ ? pi_ : control; }
+
+  bool known_;
+  double pi_;
+  std::size_t size_ = 0;
+  std::size_t noiseless_layers_ = 0;  ///< counted from Y inward
+  std::shared_ptr<const PriorTable> x_prior_;
+  std::vector<ChannelTable> channels_;  ///< for each class of the rows of Y
+  std::vector<Layer> layers_;           ///< from Y inward
+};
+
+}  // namespace spinodal

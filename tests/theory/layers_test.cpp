@@ -1,0 +1,162 @@
+#include <boost/test/unit_test.hpp>
+#include <cmath>
+#include <iterator>
+#include <sstream>
+
+#include "model/hidden.hpp"
+#include "model/keys.hpp"
+#include "model/random.hpp"
+#include "model/sample_mean.hpp"
+#include "theory/layers/hidden_table.hpp"
+#include "theory/layers/network_curve.hpp"
+#include "theory/line.hpp"
+
+using namespace spinodal;
+
+namespace {
+
+Parameters layered(const std::string& text) {
+  std::istringstream stream(text);
+  const std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
+  return with({.pi = 1}, parse_assignments(words));
+}
+
+void check_close(double value, double expected, double tolerance) {
+  if (std::isnan(expected)) {
+    BOOST_CHECK(std::isnan(value));
+  } else if (std::isinf(expected) || expected == 0) {
+    BOOST_CHECK_EQUAL(value, expected);
+  } else {
+    BOOST_CHECK_CLOSE_FRACTION(value, expected, tolerance);
+  }
+}
+
+/// Both lines along one key: the thresholds, and the errors of X and of the inner matrix.
+void check_reduces(const Parameters& deep, const Parameters& shallow, const std::vector<double>& pis) {
+  constexpr double kTolerance = 1e-5;
+  const Line line = solve_line(deep, "pi", pis);
+  const Line expected = solve_line(shallow, "pi", pis);
+  BOOST_REQUIRE_EQUAL(line.thresholds.failure, "");
+  for (const auto threshold : {&Thresholds::amp, &Thresholds::it, &Thresholds::informed}) {
+    check_close(line.thresholds.*threshold, expected.thresholds.*threshold, kTolerance);
+  }
+  for (std::size_t i = 0; i < pis.size(); ++i) {
+    for (const auto errors : {&Prediction::amp, &Prediction::mmse, &Prediction::informed}) {
+      check_close((line.points[i].*errors).x, (expected.points[i].*errors).x, kTolerance);
+      check_close((line.points[i].*errors).inner_f.at(0), (expected.points[i].*errors).f, kTolerance);
+    }
+  }
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(layers)
+
+BOOST_AUTO_TEST_CASE(hidden_averages_agree_with_monte_carlo) {
+  const Random random(1, "hidden");
+  for (const std::string& name : activation_names()) {
+    const Activation g(name);
+    for (const auto& at : {std::array{0.4, 0.3, 2.0}, {1e-3, 0.5, 0.05}, {1.0, 0.02, 9.0}}) {
+      const double q = at[0], t = at[1], s = at[2];
+      std::array<SampleMean, 4> means;
+      for (std::uint64_t i = 0; i < 40000; ++i) {
+        std::array<double, 3> z{};
+        random.normal(i, z);
+        const double omega = std::sqrt(q) * z[0];
+        const double u = g(omega + std::sqrt(t) * z[1]);
+        const HiddenPosterior posterior = hidden_posterior(g, omega, t, s, s * u + std::sqrt(s) * z[2]);
+        means[0].add(std::pow(u - posterior.mean, 2));
+        means[1].add(posterior.mean * posterior.mean);
+        means[2].add(posterior.g * posterior.g);
+        means[3].add(-posterior.log_fit - z[2] * z[2] / 2);
+      }
+      BOOST_TEST_CONTEXT(name << ", q " << q) {
+        const HiddenTable table(g);
+        const HiddenRisk risk = table.risk(q, t, s);
+        means[0].check(risk.risk.error);
+        means[1].check(risk.risk.overlap);
+        means[2].check(risk.m_hat);
+        means[3].check(table.information(q, t, s));
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_hidden_value_that_is_seen_exactly_is_a_channel) {
+  for (const std::string& name : activation_names()) {
+    for (const double q : {1e-9, 0.01, 1.0, 1e8}) {
+      const double expected = Channel(Activation(name), {{1, 0}}, 1).risk(q, 0.5).m_hat;
+      BOOST_TEST_CONTEXT(name << ", q " << q) {
+        BOOST_CHECK_CLOSE_FRACTION(HiddenTable(Activation(name)).risk(q, 0.5, 1e40).m_hat, expected, 1e-6);
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_free_entropy_is_stationary_at_a_fixed_point) {
+  for (const std::string& name : activation_names()) {
+    const Network network(
+        layered("alpha=3 rho=0.3 delta=0.05 eta=0.5 layer2.width=2 layer2.delta=0.02 layer2.eta=0.2 "
+                "layer3.width=1.5 layer3.eta=0.1 layer3.activation=relu layer2.activation=" +
+                name));
+    const LogSnrs fixed = snrs_of(settle(network, network.start(0), 4).value());
+    for (std::size_t k = 0; k < fixed.size(); ++k) {
+      const auto moved = [&](double by) {
+        LogSnrs snrs = fixed;
+        snrs[k] += by;
+        return network.free_entropy(snrs, 4);
+      };
+      BOOST_TEST_CONTEXT(name << ", variable " << k) { BOOST_CHECK_SMALL((moved(1e-3) - moved(-1e-3)) / 2e-3, 1e-5); }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_known_tall_noiseless_outer_layer_leaves_the_inner_model) {
+  const std::string outer = "eta=0 delta=0 alpha=3 ";
+  check_reduces(layered(outer + "rho=0.2 layer2.width=0.5 layer2.delta=1e-4"), layered("alpha=0.5 rho=0.2 delta=1e-4"),
+                {1, 2.3, 3, 3.5, 4});
+  check_reduces(layered(outer + "rho=0.2 layer2.width=0.5"), layered("alpha=0.5 rho=0.2 delta=0"), {1, 1.8, 3, 4});
+  check_reduces(layered(outer + "rho=0.35 layer2.width=0.5 layer2.delta=1e-6"),
+                layered("alpha=0.5 rho=0.35 delta=1e-6"), {3, 8, 20});
+  check_reduces(layered(outer + "rho=0.1 layer2.width=2 layer2.delta=0.01 layer2.activation=sign"),
+                layered("alpha=2 rho=0.1 delta=0.01 activation=sign"), {0.5, 8});
+  check_reduces(layered(outer + "rho=0.2 layer2.width=1 layer2.delta=1e-4 layer2.activation=relu"),
+                layered("alpha=1 rho=0.2 delta=1e-4 activation=relu"), {1, 2.5, 8});
+}
+
+BOOST_AUTO_TEST_CASE(two_known_linear_layers_give_the_error_of_their_product_spectrum) {
+  // With Gaussian X the error is the mean of 1 / (1 + lambda / delta) over the spectrum of a product of two Wishart
+  // matrices. Its S-transform gives (1 - E) delta = E (alpha - 1 + E) (width - 1 + E) / width.
+  const double e = predict(layered("alpha=3 delta=0.2 eta=0 layer2.width=1.5 layer2.eta=0")).amp.x;
+  BOOST_CHECK_CLOSE_FRACTION((1 - e) * 0.2, e * (2 + e) * (0.5 + e) / 1.5, 1e-9);
+}
+
+BOOST_AUTO_TEST_CASE(the_curve_agrees_with_plain_iteration_at_random_models) {
+  const Random random(1, "layered models");
+  for (std::uint64_t i = 0; i < 24; ++i) {
+    std::array<double, 9> u{};
+    random.uniform(i, u);
+    const auto eta = [](double pick) { return pick < 0.33 ? 0 : pick < 0.66 ? 0.3 : kInfinity; };
+    const Parameters model{.alpha = 0.5 * std::pow(16, u[0]),
+                           .pi = std::pow(40, u[1]),
+                           .rho = 0.05 + 0.5 * u[2],
+                           .delta = std::pow(10, -1 - 4 * u[3]),
+                           .eta = eta(u[4]),
+                           .layers = {{.width = 0.5 * std::pow(8, u[5]),
+                                       .activation = activation_names()[i % 3],
+                                       .delta = u[6] < 0.5 ? 0 : 0.01,
+                                       .eta = eta(u[7])}}};
+    BOOST_TEST_CONTEXT("model " << i) {
+      const Prediction prediction = predict(model);
+      BOOST_REQUIRE_EQUAL(prediction.failure, "");
+      const Errors blind = evolve(model, 0, 100000, 1e-11).back();
+      const Errors informed = evolve(model, 1, 100000, 1e-11).back();
+      check_close(prediction.amp.x, blind.x, 1e-6);
+      check_close(prediction.amp.z, blind.z, 1e-6);
+      check_close(prediction.informed.x, informed.x, 1e-6);
+      check_close(prediction.informed.inner_f[0], informed.inner_f[0], 1e-6);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
