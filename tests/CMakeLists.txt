@@ -18,3 +18,6 @@ foreach(component model theory learn store exchange sweep cluster api)
     add_subdirectory(${component})
   endif()
 endforeach()
+
+# Trials are compared with the prediction.
+target_link_libraries(learn_test PRIVATE spinodal_theory)

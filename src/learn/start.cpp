@@ -15,18 +15,18 @@ constexpr double kSpectralOverlap = 0.25;
 
 }  // namespace
 
-Belief blurred(const Matrix& truth, const Prior& prior, double overlap, const Random& random) {
-  const double known = std::max(0.0, 1 - (1 - overlap) * prior.second_moment() / prior.variance());
+Belief blurred(const Matrix& truth, const Moments& prior, double overlap, const Random& random) {
+  const double known = std::max(0.0, 1 - (1 - overlap) * prior.second() / prior.variance);
   if (known == 1) return {truth, 0};
-  const double blur = std::sqrt(known * (1 - known) * prior.variance());
+  const double blur = std::sqrt(known * (1 - known) * prior.variance);
   Matrix mean(truth.rows(), truth.cols());
   for (Index j = 0; j < truth.cols(); ++j) {
     random.normal(j, mean.col(j));
     for (Index i = 0; i < truth.rows(); ++i) {
-      mean(i, j) = prior.mean() + known * (truth(i, j) - prior.mean()) + blur * mean(i, j);
+      mean(i, j) = prior.mean + known * (truth(i, j) - prior.mean) + blur * mean(i, j);
     }
   }
-  return {std::move(mean), (1 - known) * prior.variance()};
+  return {std::move(mean), (1 - known) * prior.variance};
 }
 
 Belief from_copy(const Matrix& f_copy, const Prior& prior, double eta) {

@@ -14,9 +14,20 @@ struct Belief {
   double variance = 0;
 };
 
+/// Of an entry, before any data.
+struct Moments {
+  double mean = 0;
+  double variance = 0;
+
+  double second() const { return variance + mean * mean; }
+};
+
 /// The truth, blurred until its overlap is that share of the second moment, or that of the prior's mean if this is
 /// more. The error of the mean equals the variance, as it does for a posterior.
-Belief blurred(const Matrix& truth, const Prior& prior, double overlap, const Random& random);
+Belief blurred(const Matrix& truth, const Moments& prior, double overlap, const Random& random);
+inline Belief blurred(const Matrix& truth, const Prior& prior, double overlap, const Random& random) {
+  return blurred(truth, Moments{prior.mean(), prior.variance()}, overlap, random);
+}
 
 /// What a copy of F with a finite eta says about it.
 Belief from_copy(const Matrix& f_copy, const Prior& prior, double eta);

@@ -72,6 +72,10 @@ Algorithm configure(const Method& method, const Assignments& settings, const Ass
 std::optional<std::string> objection(const Algorithm& algorithm, const Parameters& teacher, Start start) {
   const Parameters student = with(teacher, algorithm.assume);
   if (auto reason = mismatch(teacher, student)) return reason;
+  const auto learn = algorithm.settings.find("learn");
+  if (!student.layers.empty() && learn != algorithm.settings.end() && learn->second != Value(0.0)) {
+    return "learn = true cannot estimate the parameters of hidden layers; remove it, or the layer keys";
+  }
   if (!algorithm.assume.empty()) {
     try {
       validated(student);

@@ -5,6 +5,7 @@
 
 #include "learn/amp/search.hpp"
 #include "learn/amp/settle.hpp"
+#include "learn/amp/threads.hpp"
 #include "learn/settings.hpp"
 #include "model/keys.hpp"
 
@@ -46,28 +47,6 @@ bool worth_turning(const Lesson& lesson, const Model& model) {
 
 bool needs_double(const Model& model, double noise, double power) {
   return model.channel(false).activation().real_share() > 0 && noise < kLeastSingleNoise * power;
-}
-
-/// The crew's threads share out the samples, so each product runs on one.
-class OneBlasThread {
- public:
-  explicit OneBlasThread(int threads) : threads_(threads) {
-    if (threads_ > 1) set_blas_threads(1);
-  }
-  ~OneBlasThread() {
-    if (threads_ > 1) set_blas_threads(threads_);
-  }
-
- private:
-  int threads_;
-};
-
-/// More threads than this would each have too little to do between two meetings.
-int useful_threads(const Lesson& lesson) {
-  constexpr Index kLeastProductsEach = Index{1} << 20;
-  const Matrix& y = lesson.seen.y;
-  const Index most = std::min(y.size() * lesson.seen.atoms / kLeastProductsEach, y.cols() / kLaneMultiple);
-  return static_cast<int>(std::clamp<Index>(most, 1, lesson.threads));
 }
 
 Learned learn(const Lesson& lesson) {
@@ -124,11 +103,6 @@ Demand demand(const Parameters& parameters, const Shape& shape, const Assignment
           .most_steps = budget.total};
 }
 
-std::optional<std::string> objection(const Parameters& model, Start /*start*/) {
-  if (model.layers.empty()) return std::nullopt;
-  return "amp cannot learn hidden layers; remove the layer keys";
-}
-
 std::vector<Key> keys() {
   Key steps = steps_key(0);
   steps.range.low = 0;
@@ -147,7 +121,6 @@ Method amp_method() {
           .help = "approximate message passing, tuned for speed and for blind starts",
           .revision = "1",
           .keys = amp::keys(),
-          .objection = amp::objection,
           .demand = amp::demand,
           .learn = interruptible<amp::learn>};
 }
