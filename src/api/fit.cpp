@@ -17,8 +17,8 @@
 namespace spinodal {
 namespace {
 
-/// Unless told otherwise, the algorithm starts from this many non-zero coefficients for each seen entry of a sample,
-/// and from this share of the data's power as noise.
+/// Unless told otherwise, the algorithm starts from this many non-zero coefficients for each seen entry of a sample
+/// (or each atom, if those are fewer), and from this share of the data's power as noise.
 constexpr double kActivePerEntry = 0.3;
 constexpr double kNoiseShare = 1e-3;
 
@@ -169,7 +169,7 @@ class Learner {
     Parameters model = realised(model_, {.n = y.rows(), .r = atoms, .p = y.cols()});
     model.observed = count_seen(y) / static_cast<double>(y.size());
     model.delta = 0;
-    if (!given_.contains("rho")) model.rho = std::min(1.0, kActivePerEntry * model.alpha * model.observed);
+    if (!given_.contains("rho")) model.rho = kActivePerEntry * std::min(1.0, model.alpha * model.observed);
     return validated(model);
   }
 

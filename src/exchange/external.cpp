@@ -13,6 +13,7 @@
 #include "exchange/instance_file.hpp"
 #include "spinodal/error.hpp"
 #include "store/reader.hpp"
+#include "store/utf8.hpp"
 
 namespace spinodal {
 namespace {
@@ -108,8 +109,8 @@ Learned learn_with(std::vector<std::string> words, const Lesson& lesson) {
     }
   }
   child.output.erase(child.output.find_last_not_of(" \r\n") + 1);
-  throw std::runtime_error(fmt::format("{} {}; {}", words.front(), child.failure,
-                                       child.output.empty() ? "it printed nothing" : "it printed:\n" + child.output));
+  const std::string printed = child.output.empty() ? " nothing" : ":\n" + store::valid_utf8(child.output);
+  throw std::runtime_error(fmt::format("{} {}; it printed{}", words.front(), child.failure, printed));
 }
 
 Demand assumed_demand(const Parameters& /*model*/, const Shape& shape, const Assignments& settings, Start /*start*/) {

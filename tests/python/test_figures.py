@@ -126,7 +126,7 @@ def test_a_file_with_nothing_done_yet_draws(run, tmp_path):
     with h5py.File(tmp_path / "job.h5", "r+") as file:
         for name in ("theory", "transitions", "trials", "summary", "traces", "sample_complexity"):
             for variable in file[name].values():
-                if not variable.is_scale:
+                if not h5py.h5ds.is_scale(variable.id):
                     variable[...] = np.nan if variable.dtype == float else -1 if variable.dtype == np.int8 else 0
     assert main([str(tmp_path / "job.h5"), "-o", str(tmp_path), "--format", "pdf", "--select", "delta=1e-4"]) == 0
     assert (tmp_path / "job-phase-diagram.pdf").read_bytes().startswith(b"%PDF")

@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from ..results import Results
 from . import notation
 from .jumps import cut_at_jumps, find_jumps
-from .slices import along_key, choose_axis, one_slice, over, representatives, series, slice_title, varied_axes
-from .style import GREY, INK, Floats, add_legend, canvas, colours, markers, set_error_axis, set_key_axis
+from .slices import (along_key, choose_axis, one_slice, over, predicted_name, representatives, series, slice_title,
+                     varied_axes)
+from .style import GREY, INK, Floats, add_legend, canvas, colours, draw_means, markers, set_error_axis, set_key_axis
 
 _MOST_CURVES = 6
 
@@ -40,9 +41,10 @@ def _draw_theory(ax: Axes, results: Results, error: str, x: str, colour: str) ->
     theory, xs = results.theory, results.theory[x].values
     has_informed_trials = "informed" in results.axis("start").tolist()
     for fixed_point, (threshold, line) in _LINES.items():
-        if f"{fixed_point}_{error}" not in theory or (fixed_point == "informed" and not has_informed_trials):
+        name = predicted_name(fixed_point, error)
+        if name not in theory or (fixed_point == "informed" and not has_informed_trials):
             continue
-        errors = over(theory[f"{fixed_point}_{error}"], x)
+        errors = over(theory[name], x)
         branches, uprights = cut_at_jumps(xs, errors, find_jumps(xs, errors, _excess(results, x, threshold)))
         ax.plot(*branches, color=colour, **line)
         ax.plot(*uprights, color=colour, linewidth=0.7, linestyle=(0, (1, 2)))
@@ -56,8 +58,7 @@ def _draw_trials(ax: Axes, summary: xr.Dataset, error: str, x: str, looks: dict[
                  colour: str | None) -> None:
     for label, part in series(summary, f"{error}_mean"):
         look = {**looks[label], **({"color": colour} if colour else {})}
-        ax.errorbar(part[x].values, over(part[f"{error}_mean"], x), over(part[f"{error}_sem"], x), elinewidth=0.9,
-                    zorder=4, **look)
+        draw_means(ax, part[x].values, over(part[f"{error}_mean"], x), over(part[f"{error}_sem"], x), **look)
         ax.plot([], [], label=label, **looks[label])
 
 

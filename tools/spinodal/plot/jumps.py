@@ -1,5 +1,6 @@
 """Lines that are cut where the error jumps, so that no slope stands in for a discontinuity."""
 import numpy as np
+from numpy.typing import NDArray
 
 from .style import Floats
 
@@ -8,20 +9,29 @@ _SMALLEST_JUMP = 0.3
 _TIMES_NEIGHBOURS = 6
 
 
+def log_steps(values: Floats) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.abs(np.diff(np.log(values)))
+
+
+def stand_out(steps: Floats, smallest: float) -> NDArray[np.bool_]:
+    """Which steps are at least this large, and far larger than those on both sides."""
+    padded = np.r_[np.inf, steps, np.inf]
+    return np.asarray((steps > smallest) & (steps > _TIMES_NEIGHBOURS * np.maximum(padded[:-2], padded[2:])))
+
+
 def find_jumps(xs: Floats, errors: Floats, excess: Floats) -> dict[int, float]:
     """Where the error jumps between xs[k] and xs[k + 1], for each such k.
 
     `excess` is the error's threshold less the value of the threshold's key; it changes sign at the last jump. The file
     has no thresholds for earlier jumps, so those are told by their size.
     """
+    steps = log_steps(errors)
     with np.errstate(divide="ignore", invalid="ignore"):
-        steps = np.abs(np.diff(np.log(errors)))
         share = np.nan_to_num(excess[:-1] / (excess[:-1] - excess[1:]), nan=0.5)
-    padded = np.r_[np.inf, steps, np.inf]
-    stands_out = (steps > _SMALLEST_JUMP) & (steps > _TIMES_NEIGHBOURS * np.maximum(padded[:-2], padded[2:]))
     crosses = ((excess[:-1] >= 0) & (excess[1:] < 0)) | ((excess[:-1] < 0) & (excess[1:] >= 0))
     places = xs[:-1] + np.where(crosses, share, 0.5) * np.diff(xs)
-    return {int(k): places[k] for k in np.flatnonzero((crosses | stands_out) & (steps > 0))}
+    return {int(k): places[k] for k in np.flatnonzero((crosses | stand_out(steps, _SMALLEST_JUMP)) & (steps > 0))}
 
 
 def cut_at_jumps(xs: Floats, errors: Floats, jumps: dict[int, float]) -> tuple[Floats, Floats]:

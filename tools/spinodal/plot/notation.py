@@ -38,7 +38,7 @@ def _split_layer(name: str) -> tuple[str, str]:
 
 def verbatim(text: str) -> str:
     """A user's text as a label: dollars start no formula, and a leading underscore does not hide it."""
-    return ("\N{ZERO WIDTH SPACE}" if text.startswith("_") else "") + text.replace("$", r"\$")
+    return (r"$\,$" if text.startswith("_") else "") + text.replace("$", r"\$")
 
 
 def number(value: float) -> str:

@@ -13,7 +13,7 @@ from scipy.ndimage import distance_transform_edt, minimum_filter
 
 from ..results import Results
 from . import notation
-from .slices import choose_axis, one_slice, over, series, slice_title
+from .slices import choose_axis, one_slice, over, predicted_name, series, slice_title
 from .style import BLUE, GREY, INK, Floats, add_legend, canvas, error_range, set_key_axis
 from .transitions import draw_transitions
 
@@ -152,8 +152,8 @@ def error_map(results: Results, ax: Axes | None = None, *, error: str = "mse_x",
     All fixed points share one colour scale. An error of 0 has the colour past the scale's end, and NaN is grey.
     """
     plane = _Plane(results, ax, x, y)
-    low, high = error_range(np.stack([plane.values(f"{kind}_{error}") for kind in notation.FIXED_POINTS]))
-    values = plane.values(f"{fixed_point}_{error}")
+    low, high = error_range(np.stack([plane.values(predicted_name(kind, error)) for kind in notation.FIXED_POINTS]))
+    values = plane.values(predicted_name(fixed_point, error))
     shades = matplotlib.colormaps["YlOrBr"](np.linspace(0.08, 0.85, 256))
     colours = ListedColormap(shades).with_extremes(under="white", bad="#cccccc")
     mesh = plane.fill(np.maximum(values, low / 100), cmap=colours, norm=LogNorm(min(low, high / 10), high))

@@ -99,6 +99,11 @@ def series(group: xr.Dataset, variable: str, apart: Collection[str] = _SERIES_AX
             yield notation.series_label(**{axis: part[axis].item() for axis in axes}), part
 
 
+def predicted_name(fixed_point: str, error: str) -> str:
+    """The variable of /theory, such as amp_mse_x or mmse_x."""
+    return f"{fixed_point}_{error}".replace("mmse_mse_", "mmse_")
+
+
 def error_names(group: xr.Dataset, prefix: str = "", suffix: str = "") -> list[str]:
     """The errors, such as mse_x, whose variable PREFIX + error + SUFFIX is above 0 somewhere."""
     names = (name for name in map(str, group) if name.startswith(prefix) and name.endswith(suffix))

@@ -30,7 +30,8 @@ THRESHOLD_LINES: dict[str, dict[str, Any]] = {
 # What spinodal-plot uses. For the same look in your own figures: matplotlib.style.use(spinodal.plot.STYLE).
 STYLE: dict[str, Any] = {
     "font.family": ["STIXGeneral", "DejaVu Sans"], "mathtext.fontset": "stix", "font.size": 12,
-    "axes.titlesize": 12, "axes.labelsize": 13, "legend.fontsize": 11, "legend.frameon": False,
+    "axes.titlesize": 12, "axes.titlepad": 9,
+    "axes.labelsize": 13, "legend.fontsize": 11, "legend.frameon": False,
     "text.color": INK, "axes.labelcolor": INK, "axes.edgecolor": INK, "xtick.color": INK, "ytick.color": INK,
     "axes.linewidth": 0.7, "xtick.major.width": 0.7, "ytick.major.width": 0.7, "legend.handlelength": 2.2,
     "pdf.fonttype": 42, "savefig.bbox": "tight", "savefig.pad_inches": 0.12,
@@ -109,6 +110,13 @@ def set_error_axis(ax: Axes, error: str) -> None:
         ax.set_ylim(-0.25 * ax.yaxis.get_transform().linthresh, 2 * high)
     else:
         ax.set(yscale="log", ylim=(low / 1.8, high * 1.8))
+
+
+def draw_means(ax: Axes, xs: Floats, means: Floats, sems: Floats, **look: Any) -> None:
+    """Points with their standard errors; a mean of one trial has none."""
+    known = np.isfinite(means)
+    if known.any():
+        ax.errorbar(xs[known], means[known], np.nan_to_num(sems[known]), elinewidth=0.9, zorder=4, **look)
 
 
 def add_legend(ax: Axes) -> None:

@@ -1,5 +1,6 @@
 """Transition lines, on a picture whose sides are two keys."""
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -7,8 +8,12 @@ from matplotlib.axes import Axes
 
 from ..results import Results
 from . import notation
+from .jumps import log_steps, stand_out
 from .slices import along_key, over
 from .style import THRESHOLD_LINES, Floats
+
+# A threshold is the last of perhaps several jumps, so it leaps where that one ends. This is the least leap, in its log.
+_SMALLEST_LEAP = 0.03
 
 
 def thresholds_of(results: Results) -> Iterator[tuple[str, str, xr.DataArray]]:
@@ -31,6 +36,17 @@ def _leaving(values: Floats, limit: float) -> Floats:
     return np.where(values == 0, np.nan, np.minimum(values, 1e3 * abs(limit)))
 
 
+def _draw_line(ax: Axes, xs: Floats, ys: Floats, threshold: Floats, **look: Any) -> None:
+    """The pen lifts where the threshold leaps, and a value without neighbours gets a dot."""
+    leaps = np.flatnonzero(stand_out(log_steps(threshold), _SMALLEST_LEAP)) + 1
+    xs, ys = np.insert(xs.astype(float), leaps, np.nan), np.insert(ys.astype(float), leaps, np.nan)
+    ax.plot(xs, ys, scalex=False, scaley=False, **look)
+    known = np.pad(~np.isnan(xs + ys), 1)
+    alone = known[1:-1] & ~known[:-2] & ~known[2:]
+    if alone.any():
+        ax.plot(xs[alone], ys[alone], "D", markersize=3.5, color=look["color"], scalex=False, scaley=False)
+
+
 def draw_transitions(ax: Axes, results: Results, x: str, y: str) -> None:
     """Draws, within the present limits, the lines of results in which only x and y vary."""
     along = along_key(results)
@@ -47,7 +63,7 @@ def draw_transitions(ax: Axes, results: Results, x: str, y: str) -> None:
                            threshold[y].values, kind, label)
             continue
         if ((left <= xs) & (xs <= right) & (bottom <= ys) & (ys <= top)).any():
-            ax.plot(xs, ys, label=label, scalex=False, scaley=False, **THRESHOLD_LINES[kind])
+            _draw_line(ax, xs, ys, xs if along == x else ys, label=label, **THRESHOLD_LINES[kind])
 
 
 def _draw_crossing(ax: Axes, threshold: Floats, value: float, xs: Floats, ys: Floats, kind: str, label: str) -> None:

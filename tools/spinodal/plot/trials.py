@@ -9,7 +9,8 @@ from ..results import Results
 from . import notation
 from .slices import (along_key, choose_axis, grid_axes, group_of, one_slice, over, representatives, series, slice_title,
                      varied_axes)
-from .style import GREY, INK, THRESHOLD_LINES, add_legend, canvas, colours, markers, set_error_axis, set_key_axis
+from .style import (GREY, INK, THRESHOLD_LINES, add_legend, canvas, colours, draw_means, markers, set_error_axis,
+                    set_key_axis)
 from .transitions import thresholds_of
 
 _MOST_TRACED_POINTS = 4
@@ -90,15 +91,15 @@ def size_dependence(results: Results, ax: Axes | None = None, *, error: str = "m
     drawn = zip(series(results.summary, f"{error}_mean", ["algorithm", "start"]), colours(), markers())
     for (label, part), colour, marker in drawn:
         inverse = 1 / part["atoms"].values
-        ax.errorbar(inverse, over(part[f"{error}_mean"], "atoms"), over(part[f"{error}_sem"], "atoms"), color=colour,
-                    marker=marker, markersize=5, linestyle="none", elinewidth=0.9)
+        draw_means(ax, inverse, over(part[f"{error}_mean"], "atoms"), over(part[f"{error}_sem"], "atoms"),
+                   color=colour, marker=marker, markersize=5, linestyle="none")
         ax.plot([], [], color=colour, marker=marker, markersize=5, linewidth=1, label=label)
         fit = fits.sel(algorithm=part["algorithm"], start=part["start"])
         limit, sem, slope, predicted = (fit[f"{error}_{name}"].item()
                                         for name in ("limit", "limit_sem", "slope", "predicted"))
         ax.axhline(predicted, color=INK, label="prediction", **_PREDICTION)
         ax.plot([0, inverse.max()], [limit, limit + slope * inverse.max()], color=colour, linewidth=1)
-        ax.errorbar(0, limit, sem, color=colour, marker="*", markersize=9, elinewidth=0.9, zorder=5)
+        draw_means(ax, np.zeros(1), np.array([limit]), np.array([sem]), color=colour, marker="*", markersize=9)
     ax.plot([], [], color=GREY, marker="*", markersize=9, linestyle="none", label=r"limit at $R = \infty$")
     ax.set(xlabel="$1/R$", ylabel=f"error  {notation.error_symbol(error)}", title=slice_title(results.summary, ()))
     add_legend(ax)
