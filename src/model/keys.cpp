@@ -191,10 +191,12 @@ bool known_matrix(const Parameters& parameters) {
          std::ranges::all_of(parameters.layers, [](const LayerParameters& layer) { return layer.eta == 0; });
 }
 
-bool rotation_free(const Parameters& parameters) {
-  const bool gaussian_x = parameters.x_prior == "gaussian" && parameters.rho == 1 && parameters.x_mean == 0;
-  const bool gaussian_f = parameters.f_prior == "gaussian" && parameters.f_rho == 1;
-  return gaussian_x && gaussian_f && std::isinf(parameters.eta) && parameters.layers.empty();
+bool rotation_free(const Parameters& parameters, std::size_t matrix) {
+  const std::vector<LayerParameters>& layers = parameters.layers;
+  const bool gaussian_f = matrix > 0 || (parameters.f_prior == "gaussian" && parameters.f_rho == 1);
+  if (!gaussian_f || std::isfinite(matrix == 0 ? parameters.eta : layers[matrix - 1].eta)) return false;
+  if (matrix < layers.size()) return Activation(layers[matrix].activation).linear() && std::isinf(layers[matrix].eta);
+  return parameters.x_prior == "gaussian" && parameters.rho == 1 && parameters.x_mean == 0;
 }
 
 std::string model_keys_help() {

@@ -16,8 +16,8 @@ double pick(const Errors& errors, Metric metric) {
 
 Metric success_metric(const Success& success, const Parameters& parameters) {
   if (success.metric) return *success.metric;
-  if (std::isfinite(parameters.eta)) return Metric::mse_x;
-  return rotation_free(parameters) ? Metric::mse_z : Metric::mse_f;
+  if (std::isinf(parameters.eta) && !rotation_free(parameters)) return Metric::mse_f;
+  return rotation_free(parameters, parameters.layers.size()) ? Metric::mse_z : Metric::mse_x;
 }
 
 SuccessTest::SuccessTest(const Success& success, const Parameters& parameters)

@@ -14,7 +14,8 @@ struct Success {
   double below = 0.01;
 };
 
-/// The chosen metric, or else mse_x if eta is finite, mse_z if both priors are Gaussian, and mse_f otherwise.
+/// The chosen metric, or else the first that is worth learning and has a meaning: mse_f if there is no copy of F, mse_x
+/// and mse_z. A factor that any rotation leaves as good has no meaning.
 Metric success_metric(const Success& success, const Parameters& parameters);
 
 /// The rule at one point of the grid. A NaN error never meets it.

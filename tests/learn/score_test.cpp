@@ -195,7 +195,7 @@ BOOST_AUTO_TEST_CASE(hidden_units_have_only_the_freedom_of_their_activation) {
     disguise(estimate.inner_f[0], estimate.x, positive_scale);
     if (c.keys.ends_with("abs")) flip_rows(estimate.inner_f[0]);
     if (c.keys.ends_with("sign")) estimate.z = instance.seen.y;  // rounding could flip a hidden unit
-    const Errors errors = score(instance, estimate).mse;
+    const Errors errors = score(instance, estimate, {.informed = true}).mse;
     BOOST_TEST((c.free ? worst(errors) < kRounding : errors.f > 0.1));
     BOOST_TEST(errors.x < kRounding);
   }

@@ -152,9 +152,11 @@ Score score(const Instance& instance, const Estimate& estimate, const ScoreOptio
   if (!is_finite(estimate)) return diverged_score(instance);
 
   const Symmetry symmetry = symmetry_of(instance.seen.model);
-  const bool atoms_are_arbitrary = symmetry.rotation && !options.informed;
+  const bool atoms_are_arbitrary = symmetry.rotation.back() && !options.informed;
   std::vector<MatrixScore> matrices = score_matrices(instance.truth, estimate, symmetry);
-  if (atoms_are_arbitrary) matrices.back() = {};
+  for (std::size_t k = 0; k < matrices.size() && !options.informed; ++k) {
+    if (symmetry.rotation[k] || (k > 0 && symmetry.rotation[k - 1])) matrices[k] = {};
+  }
 
   Score score;
   score.mse.f = matrices.front().error;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "model/activation.hpp"
+#include "model/keys.hpp"
 #include "model/prior.hpp"
 
 namespace spinodal {
@@ -33,11 +34,10 @@ Symmetry symmetry_of(const Parameters& parameters) {
     const Freedom free = k < innermost ? freedom_through(activations[k + 1]) : Freedom::scale;
     symmetry.columns.push_back(pinned ? Freedom::none : free);
     symmetry.row_signs.push_back(unknown[k] && activations[k].even());
+    symmetry.rotation.push_back(rotation_free(parameters, k));
   }
 
   const Prior x_prior(parameters.x_prior, parameters.rho, parameters.x_mean);
-  const bool gaussian_f = innermost > 0 || Prior(parameters.f_prior, parameters.f_rho).standard_normal();
-  symmetry.rotation = unknown[innermost] && gaussian_f && x_prior.standard_normal();
 
   // The sign of a sample passes outward through odd activations, and is lost at an even one. Every centred prior is
   // symmetric; any other tells the sign.

@@ -14,7 +14,7 @@ enum class Freedom { none, sign, positive_scale, scale };
 struct Symmetry {
   std::vector<Freedom> columns;  ///< of each matrix; the last is that of the atoms, whose inner factor is X
   std::vector<bool> row_signs;   ///< whether an even activation hides the sign of each row of that matrix
-  bool rotation = false;         ///< whether any rotation of the atoms is as good
+  std::vector<bool> rotation;    ///< whether any rotation of its columns is as good
   bool x_column_signs = false;   ///< whether an even activation hides the sign of each sample of X
   bool z_column_signs = false;
 };
