@@ -3,10 +3,89 @@
 #include <boost/test/unit_test.hpp>
 #include <cmath>
 
+#include "theory/critical.hpp"
 #include "theory/expect.hpp"
 #include "theory/line.hpp"
+#include "theory/reference.hpp"
 
 using namespace spinodal;
+
+namespace {
+
+constexpr double kAccuracy = 1e-8;
+
+/// The AMP-MSE, the MMSE and the informed error.
+std::array<reference::Point, 3> three_points(const reference::Solver& solver, double pi) {
+  const std::vector<reference::Point> points = solver.stable_points(pi);
+  return {points.front(), std::ranges::max(points, {}, &reference::Point::free_entropy), points.back()};
+}
+
+void check_point(const reference::Solver& solver, double pi, const Prediction& found) {
+  BOOST_TEST_CONTEXT("pi=" << to_text(pi)) {
+    const auto expected = three_points(solver, pi);
+    const std::array errors{found.amp, found.mmse, found.informed};
+    for (std::size_t i = 0; i < 3; ++i) {
+      expect_close(errors[i].x, static_cast<double>(expected[i].x), kAccuracy);
+      expect_close(errors[i].f, static_cast<double>(expected[i].f), kAccuracy);
+      expect_close(errors[i].z, static_cast<double>(expected[i].z), kAccuracy);
+    }
+    BOOST_TEST((found.phase == Phase::hard) == (expected[0].branch != expected[1].branch));
+    if (expected[0].branch == expected[2].branch || expected[2].branch == reference::kExact) {
+      BOOST_TEST(found.free_entropy_gap == (expected[0].branch == expected[2].branch ? 0 : kInfinity));
+    } else {
+      // The gap passes through 0, so its error is measured against the terms that it is the difference of.
+      const auto gap = expected[2].free_entropy - expected[0].free_entropy;
+      BOOST_TEST(std::abs(found.free_entropy_gap - gap) <= 1e-11 * std::abs(expected[2].free_entropy));
+    }
+  }
+}
+
+/// Each error must be on the best branch just above its threshold, and off it just below.
+void check_thresholds(const Parameters& p, const reference::Solver& solver, const Thresholds& found) {
+  const auto lowest = three_points(solver, 1e-9);
+  const auto highest = three_points(solver, 1e9);
+  const int best = p.delta == 0 ? reference::kExact : highest[2].branch;
+  const std::array values{found.amp, found.it, found.informed};
+  for (std::size_t i = 0; i < 3; ++i) {
+    BOOST_TEST_CONTEXT("threshold " << i << " is " << to_text(values[i])) {
+      if (lowest[0].branch == best) {
+        BOOST_TEST(std::isnan(values[i]));
+      } else if (lowest[i].branch == best || highest[i].branch != best) {
+        BOOST_TEST(values[i] == (lowest[i].branch == best ? 0 : kInfinity));
+      } else {
+        BOOST_REQUIRE(values[i] > 0 && std::isfinite(values[i]));
+        BOOST_TEST(three_points(solver, values[i] * (1 + kAccuracy))[i].branch == best);
+        BOOST_TEST(three_points(solver, values[i] * (1 - kAccuracy))[i].branch != best);
+      }
+    }
+  }
+  // Without noise a last peak can rise above the counting bound by less than a double resolves.
+  const auto resolved = [&](std::vector<double> turns) {
+    std::erase_if(turns, [&](double turn) { return p.delta == 0 && std::abs(turn / found.counting - 1) < 1e-11; });
+    return turns;
+  };
+  expect_close(resolved(found.spinodals), resolved(solver.spinodals()), kAccuracy);
+}
+
+/// The thresholds, the given values of pi, and the points 1e-6 to each side of every threshold and turning point.
+void check_line(const Parameters& p, std::vector<double> values) {
+  BOOST_TEST_CONTEXT(describe(p)) {
+    const reference::Solver solver(p);
+    const Thresholds found = thresholds(p);
+    check_thresholds(p, solver, found);
+    std::vector<double> edges = found.spinodals;
+    edges.insert(edges.end(), {found.it, found.detect});
+    for (const double edge : edges) {
+      if (edge > 1e-3 && edge < 1e4) values.insert(values.end(), {edge * (1 - 1e-6), edge * (1 + 1e-6)});
+    }
+    const Line line = solve_line(p, "pi", values);
+    for (std::size_t i = 0; i < values.size(); ++i) check_point(solver, values[i], line.points[i]);
+  }
+}
+
+constexpr std::array kDensities{0.001, 0.01, 0.05, 0.2, 0.5, 0.9, 1.0};
+
+}  // namespace
 
 BOOST_AUTO_TEST_SUITE(central)
 
@@ -45,6 +124,32 @@ BOOST_AUTO_TEST_CASE(errors_match_the_reference_table) {
   expect_errors(predict(model("alpha=4 pi=4 delta=1e-2 observed=0.7")).amp, 0.01231056, 0.01231056, 5e-7);
   expect_close(predict(model("alpha=0.5 rho=0.2 pi=8 delta=1e-2")).mmse.z, 0.00845, 6e-4);
   expect_close(predict(model("alpha=2 pi=4 delta=0.2")).mmse.z, 0.1307, 4e-4);
+}
+
+BOOST_AUTO_TEST_CASE(the_corners_of_the_stated_range_match_a_second_solver) {
+  for (const double rho : {0.001, 1.0}) {
+    for (const double alpha : {0.01, 1000.0}) {
+      for (const double delta : {0.0, 1e-12, 10.0}) {
+        for (const double eta : {0.01, kInfinity}) {
+          check_line({.alpha = alpha, .rho = rho, .delta = delta, .eta = eta}, {0.01, 1000});
+        }
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(random_lines_match_a_second_solver) {
+  Dice dice("central lines");
+  for (int i = 0; i < rounds(250); ++i) {
+    Parameters p{.rho = dice.pick(kDensities)};
+    // Half of the lines have the few rows and the weak noise at which errors jump.
+    const bool jumpy = dice.chance(0.5);
+    p.alpha = jumpy ? std::max(0.01, dice.between(p.rho, 20 * p.rho)) : dice.between(0.01, 1000);
+    p.delta = dice.chance(0.15) ? 0 : dice.between(1e-12, jumpy ? 0.1 * p.rho : 10);
+    if (dice.chance(0.4)) p.eta = dice.between(1e-6, 1e4);
+    if (dice.chance(0.25)) p.observed = dice.between(0.1, 1);
+    check_line(p, {dice.between(0.01, 1000), dice.between(1, 10)});
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

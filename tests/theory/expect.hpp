@@ -2,11 +2,13 @@
 
 #include <boost/test/unit_test.hpp>
 #include <cmath>
+#include <cstdlib>
 #include <iterator>
 #include <sstream>
 #include <string>
 
 #include "model/keys.hpp"
+#include "model/random.hpp"
 #include "theory/line.hpp"
 
 namespace spinodal {
@@ -25,7 +27,7 @@ inline std::string describe(const Parameters& parameters) {
   std::string text;
   for (const Key& key : model_keys()) {
     const Value value = get(parameters, key.name);
-    if (value == key.fallback) continue;
+    if (value == key.fallback || (value.index() == 0 && std::isnan(std::get<double>(value)))) continue;
     text += key.name + "=" + (value.index() == 0 ? to_text(value) : std::get<std::string>(value)) + " ";
   }
   return text;
@@ -44,9 +46,53 @@ inline void expect_close(double found, double expected, double tolerance) {
   BOOST_TEST(close, to_text(found) << " is not " << to_text(expected) << " to " << tolerance);
 }
 
+inline void expect_close(const std::vector<double>& found, const std::vector<double>& expected, double tolerance) {
+  BOOST_TEST(found.size() == expected.size());
+  for (std::size_t i = 0; i < std::min(found.size(), expected.size()); ++i) {
+    expect_close(found[i], expected[i], tolerance);
+  }
+}
+
+/// Rounds to `expected`, whose last digit is worth `digit`.
+inline void expect_digits(double found, double expected, double digit) {
+  expect_close(found, expected, digit / 2 / expected);
+}
+
 inline void expect_errors(const Errors& found, double x, double f, double tolerance) {
   expect_close(found.x, x, tolerance);
   expect_close(found.f, f, tolerance);
 }
+
+/// How many random cases a test draws: its usual number, times THEORY_TEST_ROUNDS if that is set.
+inline int rounds(int usual) {
+  const char* factor = std::getenv("THEORY_TEST_ROUNDS");
+  return factor != nullptr ? static_cast<int>(usual * std::stod(factor)) : usual;
+}
+
+/// Seeded draws that are the same on every platform.
+class Dice {
+ public:
+  explicit Dice(const char* stream) : random_(1, stream) {}
+
+  bool chance(double probability) { return uniform() < probability; }
+
+  /// Uniform in the logarithm.
+  double between(double low, double high) { return low * std::pow(high / low, uniform()); }
+
+  template <class List>
+  auto pick(const List& list) {
+    return list[static_cast<std::size_t>(uniform() * static_cast<double>(list.size()))];
+  }
+
+ private:
+  double uniform() {
+    std::array<double, 1> drawn{};
+    random_.uniform(count_++, drawn);
+    return drawn[0];
+  }
+
+  Random random_;
+  std::uint64_t count_ = 0;
+};
 
 }  // namespace spinodal

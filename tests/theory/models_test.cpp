@@ -1,0 +1,193 @@
+// Every prior and channel. The tabulated values come from a separate solver in Python.
+
+#include <boost/test/unit_test.hpp>
+#include <cmath>
+
+#include "model/model.hpp"
+#include "theory/control.hpp"
+#include "theory/expect.hpp"
+#include "theory/line.hpp"
+#include "theory/state_curve.hpp"
+
+using namespace spinodal;
+
+namespace {
+
+Parameters random_model(Dice& dice) {
+  Parameters p{.alpha = dice.between(0.1, 20), .pi = dice.between(0.3, 50)};
+  p.rho = dice.pick(std::array{0.02, 0.1, 0.3, 0.7, 1.0});
+  p.delta = dice.chance(0.2) ? 0 : dice.between(1e-7, 1);
+  p.eta = dice.chance(0.5) ? kInfinity : dice.chance(0.3) ? 0 : dice.between(1e-3, 100);
+  p.x_prior = dice.pick(law_names());
+  p.activation = dice.pick(activation_names());
+  if (p.x_prior == "gaussian" && dice.chance(0.3)) p.x_mean = dice.pick(std::array{-0.1, 1.0, 3.0});
+  if (dice.chance(0.3)) p.f_prior = "binary";
+  if (dice.chance(0.3)) p.f_rho = dice.pick(std::array{0.1, 0.3});
+  if (dice.chance(0.3)) p.observed = dice.between(0.2, 1);
+  if (dice.chance(0.4)) {
+    p.outliers = dice.chance(0.5) ? "rows" : "entries";
+    p.outlier_share = dice.between(0.02, 0.9);
+    p.outlier_delta = dice.chance(0.1) ? 0 : dice.between(1e-3, 30);
+  }
+  return p;
+}
+
+/// Whether plain iteration gets to the expected errors. It slows without bound near a threshold, so a run that has not
+/// settled need only be on its way. Returns whether it settled.
+bool check_iteration(const Parameters& p, bool blind, const Errors& expected) {
+  constexpr std::int64_t kSteps = 4000;
+  constexpr double kTiny = 1e-25;  // an error on its way to 0 never settles
+  const std::vector<Errors> trace = evolve(p, blind ? 1e-7 : 1 - 1e-13, kSteps, 1e-14);
+  const Errors& last = trace.back();
+  const bool settled = std::ssize(trace) <= kSteps || last.x < kTiny;
+  BOOST_TEST_CONTEXT((blind ? "blind" : "informed") << ", " << trace.size() << " steps") {
+    for (const auto member : {&Errors::x, &Errors::f, &Errors::z}) {
+      const double miss = last.*member - expected.*member;
+      const double allowed = 1e-8 * expected.*member + kTiny;
+      if (settled) {
+        BOOST_TEST(std::abs(miss) <= allowed, to_text(last.*member) << " is not " << to_text(expected.*member));
+      } else if (blind || expected.x > 0) {
+        BOOST_TEST((blind ? -miss : miss) <= allowed, to_text(last.*member) << " passed " << to_text(expected.*member));
+      }
+    }
+  }
+  return settled;
+}
+
+/// Calls check(equations, state) at each fixed point that has an error, and at which the data tell something.
+template <class Check>
+void for_each_state(const Parameters& p, const Check& check) {
+  const Equations equations(p);
+  const double control = control_value(p);
+  for (const Stretch& stretch : make_diagram(p).stretches) {
+    if (stretch.kind != Stretch::Kind::plain || !stretch.covers(control)) continue;
+    const State state = dynamic_cast<const StateCurve&>(*stretch.curve).state(stretch.locate(control), control);
+    if (state.x.risk.error > 1e-30) check(equations, state);
+  }
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(models)
+
+BOOST_AUTO_TEST_CASE(errors_match_the_reference_table) {
+  const auto check = [](const std::string& words, double x, double x_digit, double f, double f_digit) {
+    BOOST_TEST_CONTEXT(words) {
+      const Errors found = predict(model(words)).amp;
+      expect_digits(found.x, x, x_digit);
+      expect_digits(found.f, f, f_digit);
+    }
+  };
+  check("rho=0.1 activation=sign alpha=2 pi=8 delta=1e-2", 0.008857704, 1e-9, 0.09766429, 1e-8);
+  check("x_prior=binary rho=0.2 alpha=1 pi=4 delta=0.05", 0.1169134, 1e-7, 0.3732533, 1e-7);
+  check("rho=0.2 f_prior=binary alpha=1 pi=3 delta=0.05", 0.03045467, 1e-8, 0.02118228, 1e-8);
+  check("observed=0.7 alpha=4 pi=4 delta=1e-2", 0.01231056, 1e-8, 0.01231056, 1e-8);
+  check("outlier_share=0.1 alpha=4 pi=4 delta=1e-2", 0.008102235, 1e-9, 0.008102235, 1e-9);
+  check("outliers=rows outlier_share=0.5 alpha=4 pi=4 delta=0.1", 0.1152520, 1e-7, 0.1755548, 1e-7);
+}
+
+BOOST_AUTO_TEST_CASE(thresholds_of_a_known_matrix_match_the_reference_values) {
+  const auto along_alpha = [](const std::string& words) {
+    return thresholds(model("eta=0 delta=0 " + words), "alpha");
+  };
+  expect_digits(along_alpha("rho=0.1").amp, 0.2075591, 1e-7);
+  expect_digits(along_alpha("rho=0.2").amp, 0.3554108, 1e-7);
+  expect_digits(along_alpha("rho=0.4").amp, 0.5892460, 1e-7);
+  expect_close(along_alpha("rho=0.4").it, 0.4, 1e-14);
+  expect_digits(along_alpha("rho=0.2 activation=relu").amp, 0.58957, 1e-5);
+  expect_close(along_alpha("rho=0.2 activation=relu").counting, 0.4, 1e-14);
+
+  const Thresholds perceptron = along_alpha("x_prior=binary activation=sign");
+  expect_digits(perceptron.amp, 1.49263, 1e-5);
+  expect_digits(perceptron.it, 1.24468, 1e-5);
+
+  const Thresholds phase_retrieval = along_alpha("activation=abs");
+  expect_close(phase_retrieval.detect, 0.5, 1e-9);
+  expect_close(phase_retrieval.it, 1, 1e-14);
+  expect_digits(phase_retrieval.amp, 1.1285, 1e-4);
+}
+
+BOOST_AUTO_TEST_CASE(random_models_agree_with_plain_iteration) {
+  Dice dice("iterated models");
+  int settled = 0;
+  const int count = rounds(300);
+  for (int i = 0; i < count; ++i) {
+    const Parameters p = random_model(dice);
+    BOOST_TEST_CONTEXT(describe(p)) {
+      const Prediction prediction = predict(p);
+      BOOST_TEST(prediction.failure == "");
+      if (!prediction.failure.empty()) continue;
+      settled += check_iteration(p, true, prediction.amp) ? 1 : 0;
+      settled += check_iteration(p, false, prediction.informed) ? 1 : 0;
+    }
+  }
+  BOOST_TEST(settled > 0.9 * 2 * count);
+}
+
+// Straight from the priors' and the channel's quadratures, without the tables that the curves and the iteration share.
+BOOST_AUTO_TEST_CASE(every_fixed_point_solves_the_equations) {
+  Dice dice("solved models");
+  int checked = 0;
+  for (int i = 0; i < rounds(150); ++i) {
+    const Parameters p = random_model(dice);
+    const Model exact(p);
+    // A state has the less noisy rows first, and one class for equal noises.
+    const std::array<std::size_t, 2> place{exact.rows.size() == 2 && p.outlier_delta < p.delta,
+                                           p.outlier_delta > p.delta};
+    BOOST_TEST_CONTEXT(describe(p)) {
+      for_each_state(p, [&](const Equations& equations, const State& state) {
+        const Risk& x = state.x.risk;
+        double s_x = 0;
+        double z_error = 0;
+        for (std::size_t c = 0; c < exact.rows.size(); ++c) {
+          const Risk& f = state.f[place[c]].risk;
+          const double v = x.error * exact.f_prior.second_moment() + f.error * x.overlap;
+          const ChannelRisk channel = exact.rows[c].channel.risk(x.overlap * f.overlap, v);
+          const Risk next = exact.f_prior.risk(p.pi * x.overlap * channel.m_hat + 1 / p.eta);
+          if (next.error > 1e-30) expect_close(f.error, next.error, 1e-8);
+          s_x += p.alpha * exact.rows[c].share * f.overlap * channel.m_hat;
+          z_error += exact.rows[c].share * channel.z_error;
+        }
+        expect_close(x.error, exact.x_prior.risk(s_x).error, 1e-8);
+        expect_close(equations.errors(state).z, z_error, 1e-8);
+        ++checked;
+      });
+    }
+  }
+  BOOST_TEST(checked > rounds(75));
+}
+
+BOOST_AUTO_TEST_CASE(the_free_entropy_is_stationary_at_every_fixed_point) {
+  Dice dice("stationary models");
+  int checked = 0;
+  for (int i = 0; i < rounds(200); ++i) {
+    Parameters p = random_model(dice);
+    if (i % 2 == 0) p = {.alpha = p.alpha / 4, .pi = p.pi, .rho = p.rho, .delta = p.delta, .eta = p.eta};
+    BOOST_TEST_CONTEXT(describe(p)) {
+      for_each_state(p, [&](const Equations& equations, const State& state) {
+        // The slope in the logarithm of each s is the difference of two terms of the size `scale`.
+        const auto check_slope = [&](const auto& side_of, const auto& side_at, double weight) {
+          constexpr double kStep = 1e-4;
+          std::array<State, 2> moved{state, state};
+          const double snr = side_of(moved[0]).snr;
+          side_of(moved[0]) = side_at(snr * std::exp(kStep));
+          side_of(moved[1]) = side_at(snr * std::exp(-kStep));
+          const double scale = weight * snr * (side_of(moved[1]).risk.error - side_of(moved[0]).risk.error) / 2;
+          const double up = equations.free_entropy(moved[0], p.alpha, p.pi);
+          const double down = equations.free_entropy(moved[1], p.alpha, p.pi);
+          const double rounding = 1e-14 * (1 + p.alpha) * (1 + p.pi) * (1 + std::abs(up));
+          BOOST_TEST(std::abs(up - down) <= 1e-5 * scale + rounding);
+          checked += 1e-5 * scale > rounding ? 1 : 0;
+        };
+        check_slope([](State& at) -> Side& { return at.x; }, [&](double s) { return equations.x_side(s); }, p.pi);
+        for (std::size_t c = 0; c < equations.rows().size() && p.eta > 0; ++c) {
+          check_slope([c](State& at) -> Side& { return at.f[c]; }, [&](double s) { return equations.f_side(s); },
+                      p.alpha);
+        }
+      });
+    }
+  }
+  BOOST_TEST(checked > rounds(150));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
