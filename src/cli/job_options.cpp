@@ -29,7 +29,7 @@ std::filesystem::path JobOptions::results_file() const {
                         : std::filesystem::path(output);
 }
 
-sweep::Job JobOptions::read_job() const { return sweep::read_job(job, overrides); }
+sweep::Job JobOptions::read_job(double memory) const { return sweep::read_job(job, overrides, memory); }
 
 sweep::SweepOptions JobOptions::sweep_options(int ranks, double memory) const {
   const std::int64_t count = threads.value_or(1);

@@ -27,8 +27,8 @@ struct JobOptions {
   /// -o, or else the job's name with .h5 in the current folder.
   std::filesystem::path results_file() const;
 
-  /// Throws InputError.
-  sweep::Job read_job() const;
+  /// For a process that may use that many bytes. Throws InputError.
+  sweep::Job read_job(double memory = kInfinity) const;
 
   /// For that many ranks, with the bytes of memory that this process may use. Throws InputError.
   sweep::SweepOptions sweep_options(int ranks, double memory) const;

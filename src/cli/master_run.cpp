@@ -18,7 +18,7 @@ constexpr double kSaveSecondsPerCell = 3e-7;  // about 100 bytes at 300 MB/s; on
 }  // namespace
 
 MasterRun::MasterRun(const JobOptions& given, const Hosts& hosts, int ranks, double started)
-    : MasterRun(given.read_job(), given.sweep_options(ranks, cluster::usable_memory()),
+    : MasterRun(given.read_job(cluster::usable_memory()), given.sweep_options(ranks, cluster::usable_memory()),
                 given.time_limit.empty() ? cluster::kNever : started + parse_duration(given.time_limit)) {
   if (sweep_.up_to_date()) return;
   hosts.require_memory_for(sweep_);

@@ -27,6 +27,10 @@ exists, the times are of what it still lacks.)";
 /// The program and its libraries, before any task.
 constexpr double kProcessBytes = 40e6;
 
+/// Starting MPI, and the last save: the times for which every rank waits.
+constexpr double kStartSeconds = 0.3;
+constexpr double kSavedBytesPerSecond = 3e8;
+
 struct PlanOptions {
   JobOptions job;
   std::optional<std::int64_t> ranks;
@@ -39,8 +43,9 @@ struct Allocation {
   int ranks = 1;
   int threads = 1;
 
-  double core_hours() const { return plan.seconds * threads / 3600; }
-  double wall_seconds() const { return std::max(plan.seconds / ranks, plan.longest_seconds); }
+  double idle_seconds() const { return plan.seconds > 0 ? kStartSeconds + plan.file_bytes / kSavedBytesPerSecond : 0; }
+  double core_hours() const { return (plan.seconds + ranks * idle_seconds()) * threads / 3600; }
+  double wall_seconds() const { return std::max(plan.seconds / ranks, plan.longest_seconds) + idle_seconds(); }
   double rank_bytes() const { return kProcessBytes + plan.task_bytes; }
   double first_rank_bytes() const { return rank_bytes() + plan.master_bytes; }
 };
@@ -90,7 +95,7 @@ int plan(const PlanOptions& given) {
   const double limit = given.job.time_limit.empty() ? kInfinity : parse_duration(given.job.time_limit, "--time-limit");
   const sweep::SweepOptions options = given.job.sweep_options(static_cast<int>(ranks), cluster::usable_memory());
   set_blas_threads(options.threads);
-  Allocation allocation{sweep::make_plan(given.job.read_job(), options), options.ranks, options.threads};
+  Allocation allocation{sweep::make_plan(given.job.read_job(options.memory), options), options.ranks, options.threads};
 
   sweep::Plan& plan = allocation.plan;
   if (plan.longest_seconds > limit) {

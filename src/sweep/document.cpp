@@ -70,7 +70,18 @@ Node convert(const toml::node& from, std::string name, std::string place, const 
 
 std::string line_of(std::string_view text, std::size_t number) {
   for (; number > 1 && text.find('\n') != std::string_view::npos; --number) text.remove_prefix(text.find('\n') + 1);
-  return shortened(std::string(text.substr(0, text.find('\n'))));
+  return std::string(text.substr(0, text.find('\n')));
+}
+
+const char* syntax_advice(std::string_view line) {
+  const std::string_view code = line.substr(0, line.find('#'));
+  if (std::ranges::any_of(code, [](unsigned char c) { return c > 0x7F; })) {
+    return "This line has a character outside ASCII, such as a no-break space, a curly quote, a long minus or a Greek "
+           "letter; type it again with plain ones";
+  }
+  return "A job is TOML, saved as UTF-8: write numbers as 0.5, 1e-4 or inf, flags as true or false, words in "
+         "\"quotes\" "
+         "and lists as [1, 2], and give each key once";
 }
 
 std::string normalised(std::string_view text, const std::string& name) {
@@ -90,10 +101,9 @@ Node parse_file_text(const std::string& text, const std::string& name) {
   try {
     return convert(toml::parse(text), "", name, origin);
   } catch (const toml::parse_error& error) {
-    throw InputError(fmt::format(
-        "{}: {}\n  {}\nA job is TOML, saved as UTF-8: write numbers as 0.5 or 1e-4, words in straight \"quotes\" and "
-        "lists as [1, 2], and give each key once",
-        origin.at(error.source()), error.description(), line_of(text, error.source().begin.line)));
+    const std::string line = line_of(text, error.source().begin.line);
+    throw InputError(fmt::format("{}: {}\n  {}\n{}", origin.at(error.source()), error.description(), shortened(line),
+                                 syntax_advice(line)));
   }
 }
 

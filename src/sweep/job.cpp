@@ -14,13 +14,15 @@
 #include "sweep/job_algorithms.hpp"
 #include "sweep/job_model.hpp"
 #include "sweep/job_requests.hpp"
+#include "theory/line.hpp"
 
 namespace spinodal::sweep {
 namespace {
 
 void check_top_level(const Node& root) {
   for (const Key& key : model_keys()) {
-    if (const Node* stray = root.find(key.name)) stray->refuse(key.name + " belongs under a line [model]");
+    const Node* stray = root.find(key.name);
+    if (stray) stray->refuse(fmt::format("{0} belongs under a line [model]; for --set it is model.{0}", key.name));
   }
   require_keys(root, "the job",
                {"seed", "model", "theory", "transitions", "trials", "sample_complexity", "success", "algorithms"});
@@ -34,6 +36,7 @@ void check_top_level(const Node& root) {
 std::uint64_t read_seed(const Node& node) {
   if (node.kind == Node::Kind::integer && node.integer >= 0) return static_cast<std::uint64_t>(node.integer);
   const bool exact = node.number >= 0 && node.number <= 0x1p53 && node.number == std::floor(node.number);
+  if (node.kind == Node::Kind::text) node.refuse(node.quote() + " must be a whole number, without quotes");
   if (node.kind != Node::Kind::real || !exact) node.refuse(node.quote() + " must be a whole number, 0 or more");
   return static_cast<std::uint64_t>(node.number);
 }
@@ -47,6 +50,7 @@ void read_transitions(const Node& table, Job& job) {
   if (key.kind == Key::Kind::choice || !(job.model.axis(key.name) || job.model.fixed.contains(key.name))) {
     along->refuse(along->quote() + " must name a number of this job's [model], such as \"pi\" or \"alpha\"");
   }
+  along->blame([&] { check_along(job.model.parameters(0), key.name); });
   job.along = key.name;
 }
 
@@ -97,7 +101,7 @@ std::string read_file(const std::filesystem::path& file) {
 
 }  // namespace
 
-Job parse_job(std::string_view text, const std::string& name, std::span<const std::string> overrides) {
+Job parse_job(std::string_view text, const std::string& name, std::span<const std::string> overrides, double memory) {
   Document document = parse_document(text, name, overrides);
   const Node& root = document.root;
   check_top_level(root);
@@ -107,19 +111,19 @@ Job parse_job(std::string_view text, const std::string& name, std::span<const st
   const Node& model = *root.find("model");
   const ModelNodes nodes = model_nodes(model, "[model]");
   job.hidden_layers = hidden_layers_of(nodes);
-  require_within_limit(count_points(nodes), "grid points", model);
+  require_within_limit(count_points(nodes), "grid points", model, memory);
   job.model = model_grid(nodes, model, job.hidden_layers);
 
   job.algorithms = read_algorithms(root.find("algorithms"), job.hidden_layers);
-  read_requests(root, nodes, job);
+  read_requests(root, nodes, memory, job);
   if (const Node* table = root.find("transitions")) read_transitions(*table, job);
   if (const Node* table = root.find("success")) read_success(*table, job);
   if (const Node* table = root.find("theory")) read_theory(*table, job);
   return job;
 }
 
-Job read_job(const std::filesystem::path& file, std::span<const std::string> overrides) {
-  Job job = parse_job(read_file(file), file.string(), overrides);
+Job read_job(const std::filesystem::path& file, std::span<const std::string> overrides, double memory) {
+  Job job = parse_job(read_file(file), file.string(), overrides, memory);
   for (auto& entry : job.algorithms) {
     JobAlgorithm& algorithm = entry.second;
     if (algorithm.command.empty()) continue;

@@ -57,11 +57,13 @@ struct Job {
   double pi_to = kNaN;
 };
 
-/// Checks a job's text, after applying each `KEY=VALUE` of `overrides`. Touches no file. Throws InputError.
-Job parse_job(std::string_view text, const std::string& name, std::span<const std::string> overrides = {});
+/// Checks a job's text, after applying each `KEY=VALUE` of `overrides`. Touches no file. Throws InputError, also for
+/// a grid whose results would plainly need more than `memory` bytes.
+Job parse_job(std::string_view text, const std::string& name, std::span<const std::string> overrides = {},
+              double memory = kInfinity);
 
 /// Reads and parses a job file, and finds the programs of its external algorithms. Throws InputError.
-Job read_job(const std::filesystem::path& file, std::span<const std::string> overrides = {});
+Job read_job(const std::filesystem::path& file, std::span<const std::string> overrides = {}, double memory = kInfinity);
 
 /// Blind, unless the grid's `start` axis says otherwise.
 Start start_at(const Grid& grid, std::size_t cell);

@@ -5,11 +5,15 @@
 #include <algorithm>
 
 #include "model/keys.hpp"
+#include "sweep/bytes_text.hpp"
 #include "sweep/fields.hpp"
 #include "sweep/job.hpp"
 
 namespace spinodal::sweep {
 namespace {
+
+/// Of rank 0's memory, for a grid point or a trial without a trace; a little too low.
+constexpr double kBytesPerCell = 80;
 
 bool always_an_axis(std::string_view name) {
   return name == "alpha" || name == "rho" || name == "delta" || name == "pi";
@@ -103,10 +107,15 @@ Grid model_grid(const ModelNodes& nodes, const Node& table, std::size_t hidden_l
   return grid;
 }
 
-void require_within_limit(double count, std::string_view things, const Node& table) {
-  if (count <= kMaxCells) return;
-  table.refuse(fmt::format("this makes {:.12g} {}, and the limit is 1e8 ({:.0f}); use fewer values, or several jobs",
-                           count, things, kMaxCells));
+void require_within_limit(double count, std::string_view things, const Node& table, double memory) {
+  const auto refuse = [&](const std::string& limit) {
+    table.refuse(fmt::format("this makes {:.12g} {}, {}; use fewer values, or several jobs", count, things, limit));
+  };
+  if (count > kMaxCells) refuse(fmt::format("and the limit is 1e8 ({:.0f})", kMaxCells));
+  if (const double bytes = count * kBytesPerCell; bytes > memory) {
+    refuse(fmt::format("whose results need about {} of memory, and the limit on this host is {}", bytes_text(bytes),
+                       bytes_text(memory)));
+  }
 }
 
 }  // namespace spinodal::sweep

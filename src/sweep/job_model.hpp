@@ -26,7 +26,8 @@ double count_points(const ModelNodes& nodes);
 /// place of `table` unless one key is to blame.
 Grid model_grid(const ModelNodes& nodes, const Node& table, std::size_t hidden_layers);
 
-/// Throws InputError if that many `things` are more than a job may have.
-void require_within_limit(double count, std::string_view things, const Node& table);
+/// Throws InputError if that many `things` are more than a job may have, or than `memory` bytes can hold. It comes
+/// before any axis is made, which for a vast range would itself take long.
+void require_within_limit(double count, std::string_view things, const Node& table, double memory);
 
 }  // namespace spinodal::sweep

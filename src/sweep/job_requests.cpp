@@ -41,8 +41,9 @@ Axis read_labels(const Node& table, const std::string& name, const std::vector<s
 /// Reads the tables of one kind, and keeps count of their cells.
 class RequestReader {
  public:
-  RequestReader(const Job& job, const ModelNodes& model, std::string title, std::vector<std::string> keys)
-      : job_(job), model_(model), title_(std::move(title)), keys_(std::move(keys)) {
+  RequestReader(const Job& job, const ModelNodes& model, double memory, std::string title,
+                std::vector<std::string> keys)
+      : job_(job), model_(model), memory_(memory), title_(std::move(title)), keys_(std::move(keys)) {
     for (const auto& entry : job.algorithms) algorithms_.push_back(entry.first);
   }
 
@@ -58,7 +59,7 @@ class RequestReader {
     Grid grid{.axes = {read_labels(table, "algorithm", algorithms_, "amp")}};
     if (!pi) grid.axes.push_back(read_labels(table, "start", {"blind", "informed"}, "blind"));
     cells_ += static_cast<double>(grid.size()) * count_values(atoms, atoms_key) * count_points(nodes) * count;
-    require_within_limit(cells_, "trials", table);
+    require_within_limit(cells_, "trials", table, memory_);
 
     grid.axes.push_back(read_axis(atoms, atoms_key));
     Grid points = model_grid(nodes, table, job_.hidden_layers);
@@ -102,6 +103,7 @@ class RequestReader {
 
   const Job& job_;
   const ModelNodes& model_;
+  double memory_;
   std::string title_;
   std::vector<std::string> keys_;
   std::vector<std::string> algorithms_;
@@ -123,18 +125,18 @@ Grid unite_requests(const Job& job, const std::vector<Request>& requests, bool o
   return unite(grids, axis_order(job));
 }
 
-void require_small_union(const Grid& grid, const Node& table) {
+void require_small_union(const Grid& grid, const Node& table, double memory) {
   double cells = 1;
   for (const Axis& axis : grid.axes) cells *= static_cast<double>(axis.size());
-  require_within_limit(cells, "cells in the one array that holds all the tables", table);
+  require_within_limit(cells, "cells in the one array that holds all the tables", table, memory);
 }
 
-void read_trials(const Node& root, const ModelNodes& model, Job& job) {
-  RequestReader reader(job, model, "[trials]", {"atoms", "count", "algorithm", "start", "trace"});
+void read_trials(const Node& root, const ModelNodes& model, double memory, Job& job) {
+  RequestReader reader(job, model, memory, "[trials]", {"atoms", "count", "algorithm", "start", "trace"});
   for (const Node* table : tables_of(root, "trials")) job.trial_requests.push_back(reader.read(*table));
   if (job.trial_requests.empty()) return;
   job.trials = unite_requests(job, job.trial_requests);
-  require_small_union(job.trials, *root.find("trials"));
+  require_small_union(job.trials, *root.find("trials"), memory);
 
   // The traces have the dimensions of the trials, even one that only untraced tables made an axis.
   const Grid traced = unite_requests(job, job.trial_requests, true);
@@ -162,8 +164,8 @@ Node read_bracket(const Node& table, Job& job) {
   return {.kind = Node::Kind::list, .name = "pi", .place = range.place, .children = {from, to}};
 }
 
-void read_bisections(const Node& root, const ModelNodes& model, Job& job) {
-  RequestReader reader(job, model, "[sample_complexity]", {"atoms", "count", "algorithm"});
+void read_bisections(const Node& root, const ModelNodes& model, double memory, Job& job) {
+  RequestReader reader(job, model, memory, "[sample_complexity]", {"atoms", "count", "algorithm"});
   for (const Node* table : tables_of(root, "sample_complexity")) {
     model_nodes(*table, "[sample_complexity]", {"atoms", "count", "algorithm"});  // a misspelt key is named first
     const Node ends = read_bracket(*table, job);
@@ -173,14 +175,14 @@ void read_bisections(const Node& root, const ModelNodes& model, Job& job) {
   }
   if (job.bisection_requests.empty()) return;
   job.bisections = unite_requests(job, job.bisection_requests);
-  require_small_union(job.bisections, *root.find("sample_complexity"));
+  require_small_union(job.bisections, *root.find("sample_complexity"), memory);
 }
 
 }  // namespace
 
-void read_requests(const Node& root, const ModelNodes& model, Job& job) {
-  read_trials(root, model, job);
-  read_bisections(root, model, job);
+void read_requests(const Node& root, const ModelNodes& model, double memory, Job& job) {
+  read_trials(root, model, memory, job);
+  read_bisections(root, model, memory, job);
   const auto names = [](const Grid& grid, const std::string& name) {
     return grid.size() > 0 && grid.axis("algorithm")->find(name) != kNowhere;
   };

@@ -116,14 +116,16 @@ class Planner {
     return static_cast<int>(std::min<std::size_t>(lane.unfinished, kMostSamples));
   }
 
-  Sample sample_theory(const Queue::Lane& lane) const {
+  Sample sample_theory(const Queue::Lane& lane) {
     Sample sample;
     for (int k = 0; k < samples_of(lane) && sample.spent < kTheorySampleSeconds; ++k) {
       auto [ticket, count] = draw(lane, spread(k), kInfinity);
       double seconds = 0;
       double cost = 0;
       for (; count > 0 && seconds < kTheoryRunSeconds; --count, ++ticket.index) {
-        seconds += time(ticket, {}).seconds;
+        const Timing timing = time(ticket, {});
+        note_length(ticket, timing.seconds);
+        seconds += timing.seconds;
         cost += ticket.cost;
       }
       sample.paces.push_back(seconds / cost);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/keys.hpp"
+
 namespace spinodal::sweep {
 namespace {
 
@@ -97,16 +99,28 @@ std::string thresholds(const std::string& along, const Table& table) {
     }
   }
   const auto done = cells_where(table, [&](std::size_t cell) { return is_finished(table.status[cell]); });
+  const Grid lines = table.grid.without("along");
+  const auto is_known = [&](std::size_t cell) { return known_matrix(lines.parameters(cell)); };
+  if (along == "pi" && !done.empty() && std::ranges::all_of(done, is_known)) {
+    return "\nWith a known matrix nothing depends on pi; [transitions] along = \"alpha\" gives its thresholds.\n";
+  }
   return section("Thresholds (- is none)", table, done, kMostLines, columns);
 }
 
 std::string refutations(const Table& theory) {
+  const Column* rie = theory.find("rie_mse_z");
+  if (!rie || tally(theory).finished == 0) return "";
+  const auto compared = std::ranges::count_if(rie->values, [](double error) { return !std::isnan(error); });
+  if (compared == 0) return "\nThe error of the RIE is not known for this model, so the formula is untested.\n";
   const std::vector<std::size_t> refuted = positive_cells(theory, "formula_refuted");
-  if (refuted.empty()) return "";
+  if (refuted.empty()) {
+    return fmt::format("\nThe predicted MMSE of Z is within the RIE's bound at all {} points that have one.\n",
+                       compared);
+  }
   return fmt::format(
       "\nThe replica formula is refuted at {} of {} points, such as {}:\n"
       "  its MMSE of Z is above the error of the RIE there. See formula_refuted in /theory.\n",
-      refuted.size(), tally(theory).finished, theory.grid.describe(refuted.front()));
+      refuted.size(), compared, theory.grid.describe(refuted.front()));
 }
 
 std::string trials(const Table& summary, const Table& predictions) {
@@ -116,7 +130,11 @@ std::string trials(const Table& summary, const Table& predictions) {
   if (!positive_cells(summary, "diverged").empty())
     columns.push_back({"diverged", summary.values("diverged"), kThresholdDigits});
   columns.push_back({"success", summary.values("success")});
-  for (const std::string error : {"mse_x", "mse_f", "mse_z"}) {
+  std::vector<std::string> errors{"mse_x", "mse_f", "mse_z"};
+  for (int layer = 2; summary.find(fmt::format("layer{}_mse_f_mean", layer)); ++layer) {
+    errors.push_back(fmt::format("layer{}_mse_f", layer));
+  }
+  for (const std::string& error : errors) {
     const std::vector<double>& means = summary.values(error + "_mean");
     if (std::ranges::all_of(cells, [&](std::size_t cell) { return std::isnan(means[cell]); })) continue;
     columns.push_back({error, means, kErrorDigits, true});

@@ -14,8 +14,9 @@ FileStatus read_status(const std::filesystem::path& path) {
     StoredTable stored = file.table(table.group, table.status_name);
     const bool shown = &table == &results[Part::transitions] || &table == &results[Part::predictions];
     table = shown ? stored.with_columns() : stored.frame();
-    const Variable flag{"formula_refuted"};
-    if (stored.has(flag.name)) table.columns.push_back({flag, stored.column(flag.name)});
+    for (const char* name : {"rie_mse_z", "formula_refuted"}) {
+      if (stored.has(name)) table.columns.push_back({{name}, stored.column(name)});
+    }
   }
   results.failures = file.failures();
   results.runs = file.runs();

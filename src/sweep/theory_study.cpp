@@ -4,6 +4,7 @@
 
 #include "model/keys.hpp"
 #include "sweep/study.hpp"
+#include "theory/control.hpp"
 #include "theory/critical.hpp"
 #include "theory/line.hpp"
 #include "theory/rie.hpp"
@@ -13,6 +14,9 @@ namespace {
 
 /// A longer line is cut into pieces, so that it can be shared among ranks and stopped in time.
 constexpr std::size_t kLongestPiece = 512;
+
+/// The same where one curve of fixed points cannot serve a whole line, so that each point needs its own.
+constexpr std::size_t kLongestSlowPiece = 16;
 
 /// First guesses, for the central model.
 constexpr double kLineSeconds = 2e-4;
@@ -87,7 +91,8 @@ class TheoryStudy final : public Study {
         values_(job.model.axis(job.along) ? job.model.axis(job.along)->numbers
                                           : std::vector{job.model.number(0, job.along)}),
         stride_(job.model.axis(job.along) ? job.model.stride(job.along) : 1),
-        pieces_((values_.size() + kLongestPiece - 1) / kLongestPiece),
+        longest_piece_(has_one_curve(job.model.parameters(job.model.size() - 1)) ? kLongestPiece : kLongestSlowPiece),
+        pieces_((values_.size() + longest_piece_ - 1) / longest_piece_),
         point_quantities_(point_quantities(job)),
         line_quantities_(line_quantities(job)) {}
 
@@ -111,7 +116,7 @@ class TheoryStudy final : public Study {
 
   void enqueue(const Results& results, std::size_t study, Queue& queue) const override {
     const std::size_t lane = queue.add_lane(study, true);
-    const double cost = kLineSeconds + kPointSeconds * static_cast<double>(std::min(values_.size(), kLongestPiece));
+    const double cost = kLineSeconds + kPointSeconds * static_cast<double>(std::min(values_.size(), longest_piece_));
     for (std::size_t index = 0, tasks = lines_.size() * pieces_; index < tasks; ++index) {
       if (!pending_cells(*this, index, results).empty()) queue.add(lane, index, cost);
     }
@@ -119,8 +124,8 @@ class TheoryStudy final : public Study {
 
   std::vector<Cell> cells(std::size_t index) const override {
     const std::size_t line = line_of(index);
-    const std::size_t begin = index % pieces_ * kLongestPiece;
-    const std::size_t end = std::min(begin + kLongestPiece, values_.size());
+    const std::size_t begin = index % pieces_ * longest_piece_;
+    const std::size_t end = std::min(begin + longest_piece_, values_.size());
     std::vector<Cell> cells;
     cells.reserve(end - begin + 1);
     if (begin == 0) cells.push_back({Part::transitions, line});
@@ -141,14 +146,20 @@ class TheoryStudy final : public Study {
     std::vector<double> values;
     values.reserve(points.size());
     for (const Cell& cell : points) values.push_back(values_[cell.index / stride_ % values_.size()]);
-    const Line line = solve_line(parameters, job_.along, values, job_.success);
+    const bool one_curve = has_one_curve(parameters);
+    Line line;
+    if (one_curve || with_line) {
+      line = solve_line(parameters, job_.along, std::span(values).first(one_curve ? values.size() : 0), job_.success);
+    }
+    const auto parameters_at = [&](std::size_t i) { return with(parameters, {{job_.along, values[i]}}); };
 
     Answer answer;
     if (with_line) add_line(answer, task.cells.front(), parameters, line.thresholds);
     for (std::size_t i = 0; i < points.size(); ++i) {
       if (resources.stop.stop_requested()) return {.interrupted = true};
+      if (!one_curve) line.points.push_back(predict(parameters_at(i), job_.success));
       const Prediction& prediction = line.points[i];
-      const double rie = job_.rie ? rie_mse_z(with(parameters, {{job_.along, values[i]}})) : kNaN;
+      const double rie = job_.rie ? rie_mse_z(parameters_at(i)) : kNaN;
       answer.add(points[i], prediction.failure.empty() ? kConverged : kFailure, point_quantities_, {prediction, rie});
       if (!prediction.failure.empty() && answer.failure.empty()) {
         answer.failure = fmt::format("at {} = {}: {}", job_.along, values[i], prediction.failure);
@@ -158,6 +169,8 @@ class TheoryStudy final : public Study {
   }
 
  private:
+  bool has_one_curve(const Parameters& parameters) const { return job_.along == control_key(parameters); }
+
   /// Tasks run through the lines with rho slowest, since lines of one rho share their table of the prior's error.
   std::size_t line_of(std::size_t index) const {
     const std::size_t turn = index / pieces_;
@@ -173,8 +186,7 @@ class TheoryStudy final : public Study {
 
   void add_line(Answer& answer, const Cell& cell, const Parameters& parameters, const Thresholds& thresholds) const {
     // The critical point belongs to a line only if it does not move along it.
-    const bool constant =
-        job_.along == "delta" || job_.along == "pi" || (job_.along == "alpha" && known_matrix(parameters));
+    const bool constant = job_.along == "delta" || job_.along == "pi" || has_one_curve(parameters);
     const Transitions line{thresholds,
                            constant && has_critical_point(parameters) ? critical_point(parameters) : CriticalPoint{}};
     answer.failure = thresholds.failure.empty() ? line.critical.failure : thresholds.failure;
@@ -186,6 +198,7 @@ class TheoryStudy final : public Study {
   Grid lines_;
   std::vector<double> values_;
   std::size_t stride_;  ///< between the points of a line
+  std::size_t longest_piece_;
   std::size_t pieces_;  ///< of a line
   Quantities<Point> point_quantities_;
   Quantities<Transitions> line_quantities_;
