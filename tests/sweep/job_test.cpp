@@ -240,6 +240,12 @@ BOOST_AUTO_TEST_CASE(a_refusal_names_the_line_the_key_and_the_mend) {
       {kModel + "[algorithms.mine]\nmethod = \"external\"\ncommand = \"a b\"",
        "job.toml:8: command = \"a b\" must be a list"},
       {kModel + "[transitions]\nalong = \"activation\"", "job.toml:7: along = \"activation\" must name a number"},
+      {kModel + "x_prior = \"binary\"\n[transitions]\nalong = \"x_mean\"", "job.toml:8: transitions along x_mean need"},
+      {kModel + "[transitions]\nalong = \"layer2.width\"", "job.toml:7: along = \"layer2.width\" must name a number"},
+      {trials + "algorithm = \"rie\"\nobserved = [0.5, 1]", "job.toml:8: algorithm \"rie\": "},
+      {kModel + "eta\u00A0= 1", "no-break space"},
+      {kModel + "eta = Inf", "write numbers as 0.5, 1e-4 or inf"},
+      {"seed = \"3\"\n" + kModel, "job.toml:1: seed = \"3\" must be a whole number, without quotes"},
       {kModel + "[sample_complexity]\natoms = 8\npi = { from = 4, to = 2 }",
        "job.toml:8: pi = { from = 4, to = 2 } is empty"},
   };
@@ -250,6 +256,15 @@ BOOST_AUTO_TEST_CASE(a_refusal_names_the_line_the_key_and_the_mend) {
   BOOST_TEST(refusal(kModel, {"model.rho=2"}) == "--set model.rho=2: rho = 2 must lie in (0, 1]");
   BOOST_TEST(refusal(kModel, {"model.rho"}).starts_with("--set model.rho: this is not KEY=VALUE"));
   BOOST_TEST(refusal(kModel, {"model.pi.to=2"}).starts_with("--set model.pi.to=2: pi = 4 is not a table"));
+}
+
+BOOST_AUTO_TEST_CASE(a_range_too_long_for_the_memory_is_refused_before_it_is_made) {
+  const auto names_the_limit = [](const InputError& error) {
+    return std::string_view(error.what()).find("the limit on this host is 1 GiB") != std::string_view::npos;
+  };
+  for (const char* change : {"model.pi={from=1,to=2,count=1e8}", "trials={atoms=8,count=1e8}"}) {
+    BOOST_CHECK_EXCEPTION(parse_job(kModel, "job.toml", Words{change}, 0x1p30), InputError, names_the_limit);
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -18,6 +18,9 @@ atoms = 16
 count = 3
 start = "informed"
 pi = [4, 8]
+
+[algorithms.amp]
+steps = 50
 """
 
 

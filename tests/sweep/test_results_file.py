@@ -1,6 +1,7 @@
 """What a run writes, as its readers see it."""
 import json
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -44,12 +45,22 @@ delta = 1e-4
 observed = 1
 pi = { from = 0.5, to = 4 }
 
+[algorithms.amp]
+steps = 60
+
 [algorithms."=odd/name é"]
 method = "amp-full"
 steps = 5
 assume = { rho = 0.3 }
 """
 CENTRAL = "[model]\nalpha = 0.5\nrho = 0.2\ndelta = 1e-4\npi = [3.5, 4]\n"
+NEEDS_100_SAMPLES = """
+import sys, h5py, numpy
+with h5py.File(sys.argv[1]) as data, h5py.File(sys.argv[2], "w") as estimate:
+    samples = data["Y"].shape[1]
+    numpy.save(f"{samples}.npy", data["Y"][...])
+    estimate["F"] = data["F_copy"][...] * (samples >= 100)
+"""
 
 
 @pytest.fixture
@@ -80,7 +91,8 @@ def test_every_group_opens_as_labelled_arrays_in_every_reader(run):
             assert data.status.dtype == np.int8
             assert list(data.status.flag_values) == [-2, -1, 0, 1, 2, 3]
             assert data.attrs["eta"] == 0.01
-    assert "group: sample_complexity" in subprocess.run(["ncdump", file], check=True, capture_output=True).stdout.decode()
+    dump = subprocess.run(["ncdump", file], check=True, capture_output=True, text=True).stdout
+    assert all(f"group: {group}" in dump for group in (*COMPUTED, "runs", "failures"))
 
     root = load(file, engine="netcdf4").attrs
     assert (root["format_version"], root["complete"], root["job"]) == (1, 1, EVERY_GROUP)
@@ -88,6 +100,29 @@ def test_every_group_opens_as_labelled_arrays_in_every_reader(run):
     assert "steps = 5\n" in root["settings_%3Dodd%2Fname%20%C3%A9"]
     assert load(file, "runs").ranks.values.tolist() == [1]
     assert load(file, "failures").sizes == {"failure": 0}
+
+
+def test_the_variables_keep_their_names(run):
+    file = run(EVERY_GROUP)
+    errors = ["mse_x", "mse_f", "mse_z"]
+    predicted = [f"predicted_{error}" for error in errors]
+    scores = [*errors, "mse_z_unseen", "recovered", "iterations"]
+    expected = dict(
+        theory=[*(f"{kind}_{of}" for kind in ("amp_mse", "mmse", "informed_mse") for of in "xfz"), "free_entropy_gap",
+                "phase"],
+        transitions=["pi_amp", "pi_it", "pi_informed", "pi_detect", "pi_counting", "spinodals", "delta_critical",
+                     "pi_critical"],
+        trials=[*scores, "seconds"],
+        summary=["count", "diverged", "success", "success_low", "success_high", *predicted, "predicted_status",
+                 *(f"{score}_{statistic}" for score in scores for statistic in ("mean", "sem", "median"))],
+        traces=[*errors, *predicted],
+        sample_complexity=["pi_needed", "count", "pi_median", "pi_median_low", "pi_median_high", "median_status"])
+    for group, names in expected.items():
+        assert set(load(file, group)) == {"status", *names}
+    assert set(load(file, "runs")) == {"start", "version", "commit", "cpu", "blas", "ranks", "threads"}
+    phase = load(file, "theory").phase
+    assert dict(zip(phase.flag_values, phase.flag_meanings.split())) == {
+        -1: "unknown", 0: "undetectable", 1: "partial", 2: "hard", 3: "recovered"}
 
 
 def test_cells_that_no_table_asks_for_are_marked_and_empty(run):
@@ -132,6 +167,41 @@ def test_each_point_and_line_lands_in_its_own_cell(run, cli, along):
         np.testing.assert_allclose(threshold, float(solved[f"{along}_it"] or "nan"), rtol=1e-9)
 
 
+def test_a_known_matrix_has_its_transitions_along_alpha(run):
+    job = "[model]\nalpha = [0.3, 0.5]\nrho = [0.1, 0.2]\ndelta = 0\neta = 0\n"
+    run(job, output="along-pi.h5")
+    assert 'along = "alpha"' in run.stdout
+    file = run(job, "--set", "transitions.along=alpha")
+    np.testing.assert_allclose(load(file, "transitions").alpha_amp.squeeze(), [0.2075591, 0.3554108], rtol=1e-6)
+    assert load(file, "theory").phase.squeeze().values.tolist() == [[3, 2], [3, 3]]
+
+
+def test_a_long_line_along_any_key_has_the_points_of_a_grid_along_pi(run):
+    job = CENTRAL.replace("rho = 0.2", "rho = { from = 0.1, to = 0.3, count = 41 }")
+    along_rho = run(job, "--set", "transitions.along=rho", output="rho.h5")
+    xr.testing.assert_allclose(load(along_rho, "theory"), load(run(job), "theory"), rtol=1e-9)
+
+
+def test_a_layers_keys_are_axes_and_its_matrix_has_an_error(run, cli):
+    model = dict(alpha=2, rho=0.2, delta=1e-2, eta=0.01, pi=2, layer2_delta=1e-2, layer2_eta=0.01)
+    job = "".join(f"{key} = {value}\n" for key, value in model.items())
+    file = run(f"[model]\n{job}layer2.width = [1, 2]\n[trials]\natoms = 32\ncount = 2\ntrace = true\n"
+               "[algorithms.amp]\nsteps = 20")
+    assert "layer2_mse_f" in run.stdout
+    theory, trials, summary, traces = (load(file, group) for group in ("theory", "trials", "summary", "traces"))
+    assert theory.status.dims == ("alpha", "rho", "delta", "layer2_width", "pi")
+    assert theory.attrs["layer2_eta"] == 0.01
+    solved = solve(cli, layer2_width=2, **model)
+    for name in ("amp_mse_x", "amp_layer2_mse_f", "mmse_layer2_mse_f", "informed_layer2_mse_f"):
+        assert theory[name].sel(layer2_width=2).item() == pytest.approx(solved[name], rel=1e-9)
+    assert summary.predicted_layer2_mse_f.sel(layer2_width=2).item() == pytest.approx(solved["amp_layer2_mse_f"])
+    np.testing.assert_allclose(summary.layer2_mse_f_mean, trials.layer2_mse_f.mean("trial", skipna=False))
+    # Both start at the error of the copy, eta / (1 + eta).
+    np.testing.assert_allclose(traces.predicted_layer2_mse_f.sel(step=0), 0.01 / 1.01, rtol=1e-9)
+    np.testing.assert_allclose(traces.layer2_mse_f.sel(step=0), 0.01 / 1.01, rtol=0.2)
+    assert np.isfinite(trials.layer2_mse_f).all()
+
+
 def test_the_summary_is_what_numpy_makes_of_the_trials(run, cli):
     file = run(EVERY_GROUP, "--set", "sample_complexity=[]", "--set", "success.below=0.15")
     point = dict(algorithm="amp", start="blind", atoms=21, rho=0.2, observed=0.9, pi=2.5)
@@ -170,19 +240,43 @@ def test_a_trace_runs_from_the_start_to_the_trials_error(run):
     np.testing.assert_allclose(traces.predicted_mse_x.sel(step=0, trial=0), [0.1, 0], atol=1e-12)
 
 
+def test_a_bisection_finds_a_known_threshold_on_the_first_columns_of_one_instance(run, tmp_path):
+    (tmp_path / "learner.py").write_text(NEEDS_100_SAMPLES)
+    file = run(f"""{CENTRAL}eta = 1e-6
+        [success]
+        metric = "mse_f"
+        [sample_complexity]
+        atoms = 16
+        algorithm = "mine"
+        pi = {{ from = 5, to = 8 }}
+        [algorithms.mine]
+        method = "external"
+        command = ["{sys.executable}", "learner.py"]""")
+    assert 100 <= 16 * load(file, "sample_complexity").pi_needed.item() <= 105
+    seen = [np.load(path) for path in tmp_path.glob("*.npy")]
+    assert len(seen) > 2
+    for y in seen:
+        np.testing.assert_array_equal(y, np.load(tmp_path / "128.npy")[:, :y.shape[1]])
+
+
 def test_a_bisection_ends_on_a_pi_at_which_that_instance_is_recovered(run):
-    model = "[model]\nalpha = 1\nrho = [0.1, 0.9]\ndelta = 1e-4\npi = 4\n[algorithms.amp]\nsteps = 400\n"
-    found = load(run(model + "[sample_complexity]\natoms = 16\ncount = 3\npi = { from = 1, to = 24 }"),
+    # The copy of F has an error of 0.01, so success needs samples; at rho = 0.9 they do not help.
+    model = """
+        model = { alpha = 0.5, rho = [0.1, 0.9], delta = 1e-4, eta = 0.01, pi = 4 }
+        success = { metric = "mse_f", below = 0.002 }
+        algorithms.amp.steps = 200
+    """
+    found = load(run(model + "[sample_complexity]\natoms = 64\ncount = 3\npi = { from = 0.5, to = 8 }"),
                  "sample_complexity").squeeze()
     assert np.isinf(found.pi_needed.sel(rho=0.9)).all()
     needed = found.pi_needed.sel(rho=0.1).values
-    assert ((1 < needed) & (needed <= 24)).all()
+    assert ((0.5 < needed) & (needed < 8)).all()
     medians = found.sel(rho=0.1)
     assert [medians.pi_median_low, medians.pi_median, medians.pi_median_high] == sorted(needed)
 
-    job = model + f"[trials]\natoms = 16\ncount = 3\nrho = 0.1\npi = {needed.tolist()}"
+    job = model + f"[trials]\natoms = 64\ncount = 3\nrho = 0.1\npi = {needed.tolist()}"
     trials = load(run(job, output="trials.h5"), "trials")
-    assert all(trials.mse_f.sel(pi=pi, trial=trial).item() < 0.01 for trial, pi in enumerate(needed))
+    assert all(trials.mse_f.sel(pi=pi, trial=trial).item() < 0.002 for trial, pi in enumerate(needed))
 
 
 def test_the_rie_flags_the_points_at_which_the_formula_is_refuted(run):
@@ -193,3 +287,6 @@ def test_the_rie_flags_the_points_at_which_the_formula_is_refuted(run):
     refuted = theory.mmse_z > 1.001 * theory.rie_mse_z
     assert (theory.formula_refuted == refuted).all()
     assert f"refuted at {int(refuted.sum())} of 8 points" in run.stdout
+
+    assert np.isnan(load(run(job, "--set", "model.observed=0.5", output="unknown.h5"), "theory").rie_mse_z).all()
+    assert "the formula is untested" in run.stdout

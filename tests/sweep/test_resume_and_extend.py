@@ -1,8 +1,6 @@
 """A second run on the same results file."""
 import json
-import shutil
 import sys
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -11,7 +9,6 @@ import xarray as xr
 
 from stored import assert_same_numbers, load
 
-HERE = Path(__file__).parent
 JOB = """
 [model]
 alpha = 0.5
@@ -29,6 +26,9 @@ trace = true
 [sample_complexity]
 atoms = 16
 pi = { from = 1, to = 2 }
+
+[algorithms.amp]
+steps = 30
 
 [algorithms.short]
 method = "amp"
@@ -177,9 +177,9 @@ def truncate(file):
 
 def flip_a_stored_bit(file):
     with h5py.File(file) as stored:
-        offset = stored["trials/mse_x"].id.get_chunk_info(0).byte_offset
+        errors = stored["trials/mse_x"][...].tobytes()
     content = bytearray(file.read_bytes())
-    content[offset] ^= 1
+    content[content.index(errors)] ^= 1
     file.write_bytes(content)
 
 
