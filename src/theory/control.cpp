@@ -6,6 +6,7 @@
 
 #include "model/keys.hpp"
 #include "theory/bounds.hpp"
+#include "theory/layers/counting.hpp"
 #include "theory/layers/layers.hpp"
 #include "theory/one_layer.hpp"
 

@@ -124,6 +124,29 @@ BOOST_AUTO_TEST_CASE(a_known_tall_noiseless_outer_layer_leaves_the_inner_model) 
                 layered("alpha=1 rho=0.2 delta=1e-4 activation=relu"), {1, 2.5, 8});
 }
 
+BOOST_AUTO_TEST_CASE(a_square_outer_matrix_is_the_limit_of_a_tall_one) {
+  const double shallow = predict(layered("alpha=0.5 rho=0.2 delta=1e-2 pi=8")).amp.x;
+  check_close(predict(layered("eta=0 delta=0 alpha=0.5 rho=0.2 layer2.width=0.5 layer2.delta=1e-2 pi=8")).amp.x,
+              shallow, 1e-4);
+}
+
+BOOST_AUTO_TEST_CASE(without_noise_exact_recovery_becomes_stable_at_the_counting_bound) {
+  const auto check = [](const std::string& keys, const std::string& along, double expected) {
+    BOOST_TEST_INFO_SCOPE(keys);
+    const Thresholds thresholds = solve_line(layered("rho=0.2 delta=0 " + keys), along, {}).thresholds;
+    BOOST_REQUIRE_EQUAL(thresholds.failure, "");
+    check_close(thresholds.counting, expected, 1e-12);
+    check_close(thresholds.informed, expected, 1e-5);
+  };
+  const std::string relu = "layer2.activation=relu ";
+  check(relu + "eta=0 layer2.eta=0 layer2.width=1", "alpha", 0.2);
+  check(relu + "eta=0 layer2.eta=0 layer2.width=0.4", "alpha", kInfinity);  // a tie
+  check(relu + "eta=0 layer2.eta=0 layer2.width=0.399", "alpha", kInfinity);
+  check(relu + "alpha=3 eta=0 layer2.width=1", "pi", 1 / (0.5 - 0.2));
+  check(relu + "alpha=0.8 layer2.width=2", "pi", (0.8 * 2 + 2) / (0.8 - 0.2));
+  check("layer2.activation=sign alpha=2 layer2.width=2", "pi", kInfinity);
+}
+
 BOOST_AUTO_TEST_CASE(two_known_linear_layers_give_the_error_of_their_product_spectrum) {
   // With Gaussian X the error is the mean of 1 / (1 + lambda / delta) over the spectrum of a product of two Wishart
   // matrices. Its S-transform gives (1 - E) delta = E (alpha - 1 + E) (width - 1 + E) / width.

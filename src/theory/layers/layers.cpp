@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "model/keys.hpp"
+#include "theory/layers/counting.hpp"
 #include "theory/layers/network_curve.hpp"
 
 namespace spinodal {
@@ -113,7 +114,7 @@ void check_landings(const Network& network, const Diagram& diagram) {
 }  // namespace
 
 Diagram layered_diagram(const Parameters& parameters) {
-  const auto network = std::make_shared<const Network>(parameters);
+  const auto network = std::make_shared<const Network>(without_ties(parameters));
   Diagram diagram{.noiseless = network->noiseless()};
   for (const SharedCurve& curve : ordered(find_curves(network))) add_stretches(*network, curve, diagram.stretches);
   std::ranges::for_each(diagram.stretches, open_ends);
@@ -122,18 +123,11 @@ Diagram layered_diagram(const Parameters& parameters) {
 }
 
 double layered_detection(const Parameters& parameters) {
-  const Network network(parameters);
+  const Network network(without_ties(parameters));
   const std::optional<NetworkPoint> first = settle(network, network.start(0), 1 / kEdge);
   if (!first || !network.regime(snrs_of(*first)).trivial) return kNaN;
   const Stretch stretch = layered_diagram(parameters).stretches.front();
   return stretch.kind == Stretch::Kind::trivial ? stretch.high() : kNaN;
-}
-
-double layered_counting(const Parameters& parameters) {
-  Parameters noiseless = parameters;
-  noiseless.delta = 0;
-  for (LayerParameters& layer : noiseless.layers) layer.delta = 0;
-  return layered_diagram(noiseless).arrival().informed;
 }
 
 std::vector<Errors> evolve_layers(const Parameters& parameters, double overlap, std::int64_t steps, double tolerance) {

@@ -15,9 +15,6 @@ Diagram layered_diagram(const Parameters& parameters);
 /// The control above which the data tell something; NaN if they always do.
 double layered_detection(const Parameters& parameters);
 
-/// The control above which, without any noise, exact recovery of X is a stable fixed point.
-double layered_counting(const Parameters& parameters);
-
 /// As evolve().
 std::vector<Errors> evolve_layers(const Parameters& parameters, double overlap, std::int64_t steps, double tolerance);
 

@@ -29,8 +29,11 @@ constexpr double kSolved = 1e-12;
 constexpr double kNearlySolved = 1e-7;  ///< good enough where the seams of the tables allow no better
 constexpr double kBlur = 1e-7;
 
-constexpr int kMostSteps = 20000;
+constexpr int kMostSteps = 500;  ///< of plain state evolution, before it is followed in leaps
 constexpr double kSettled = 1e-7;
+constexpr int kMostLeaps = 4000;
+constexpr double kLongestLeap = 1e8;  ///< in steps
+constexpr double kLongestMove = 0.5;  ///< of the log snrs, in a leap
 
 constexpr const char* kLost = "lost the curve of fixed points of the hidden layers";
 
@@ -89,15 +92,48 @@ double longest_step(const Vector& y, const Vector& direction) {
   return longest;
 }
 
+/// rate - J, for the Jacobian J of the residual in the log snrs.
+Square shifted_jacobian(const Network& network, const Vector& y, double rate) {
+  const Eigen::Index n = y.size() - 1;
+  return rate * Square::Identity(n, n) - bordered_jacobian(network, y, along_control(n + 1)).topLeftCorner(n, n);
+}
+
+/// A step's Jacobian has no negative entry, so no mode grows as fast as `rate` exactly if (rate - J) v = 1 has a
+/// positive solution.
+bool grows_slower(const Eigen::PartialPivLU<Square>& shifted) {
+  const Vector v = shifted.solve(Vector::Ones(shifted.rows()));
+  return v.minCoeff() > 0;
+}
+
+/// Follows a slow drift to its end by implicit steps, each of which stands for `leap` plain ones.
+Vector glide(const Network& network, Vector y) {
+  double leap = 1;
+  for (int i = 0; i < kMostLeaps; ++i) {
+    const Vector drift = residual(network, y);
+    if (drift.norm() < kSolved) break;
+    const Eigen::PartialPivLU<Square> shifted(shifted_jacobian(network, y, 1 / leap));
+    const Vector move = shifted.solve(drift);
+    if (!grows_slower(shifted) || move.norm() > kLongestMove) {
+      leap /= 4;
+      continue;
+    }
+    y.head(move.size()) += move;
+    if (leap == kLongestLeap && move.norm() < kSettled) break;
+    leap = std::min(leap * (move.norm() < kLongestMove / 2 ? 2 : 1), kLongestLeap);
+  }
+  return y;
+}
+
 }  // namespace
 
 std::optional<NetworkPoint> settle(const Network& network, LogSnrs snrs, double control) {
-  for (int i = 0; i < kMostSteps; ++i) {
+  bool settled = false;
+  for (int i = 0; i < kMostSteps && !settled; ++i) {
     const LogSnrs before = std::exchange(snrs, network.sweep(network.state(snrs), control));
-    if ((as_vector(snrs) - as_vector(before)).norm() < kSettled) break;
+    settled = (as_vector(snrs) - as_vector(before)).norm() < kSettled;
   }
   snrs.push_back(std::log(control));
-  const Vector y = as_vector(snrs);
+  const Vector y = settled ? as_vector(snrs) : glide(network, as_vector(snrs));
   const std::optional<Vector> fixed = project(network, y, along_control(y.size()));
   return fixed ? std::optional(as_point(*fixed)) : std::nullopt;
 }
@@ -166,17 +202,10 @@ double NetworkCurve::free_entropy(double t, double control) const {
   return network_->free_entropy(snrs_of(point(t)), control);
 }
 
-/// A step's Jacobian J has no negative entry, so its spectral radius is under r exactly if (r - J) v = 1 has a positive
-/// solution. On the long stretches at a constant control that radius is 1 to rounding.
+/// On the long stretches at a constant control the slowest mode neither grows nor decays, to rounding.
 bool NetworkCurve::may_be_stable(double t) const {
   constexpr double kMargin = 1e-4;
-  const Vector y = as_vector(point(t));
-  const Eigen::Index n = y.size() - 1;
-  const Square jacobian = bordered_jacobian(*network_, y, along_control(n + 1)).topLeftCorner(n, n);
-  const Square shifted = kMargin * Square::Identity(n, n) - jacobian;
-  const Vector ones = Vector::Ones(n);
-  const Vector v = shifted.partialPivLu().solve(ones);
-  return v.minCoeff() > 0;
+  return grows_slower(shifted_jacobian(*network_, as_vector(point(t)), kMargin).partialPivLu());
 }
 
 }  // namespace spinodal
