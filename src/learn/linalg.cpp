@@ -15,6 +15,13 @@ namespace {
 Eigen::Map<const Eigen::MatrixXd> view(const Matrix& m) { return {m.data(), m.rows(), m.cols()}; }
 Eigen::Map<Eigen::MatrixXd> view(Matrix& m) { return {m.data(), m.rows(), m.cols()}; }
 
+/// Eigen's solver for many columns spends longer on packing than a single one takes.
+template <class Triangle>
+void solve_in_place(const Triangle& triangle, Matrix& b) {
+  if (b.cols() == 1) return triangle.solveInPlace(view(b).col(0));
+  triangle.solveInPlace(view(b));
+}
+
 }  // namespace
 
 Spectrum eigen_symmetric(const Matrix& m) {
@@ -43,24 +50,21 @@ std::vector<double> leading_direction(const Matrix& m) {
   return {leading.begin(), leading.end()};
 }
 
-std::optional<Matrix> cholesky(const Matrix& m) {
-  const Eigen::LLT<Eigen::MatrixXd> factor(view(m));
-  if (factor.info() != Eigen::Success) return std::nullopt;
-  Matrix l(m.rows(), m.cols());
-  for (Index j = 0; j < m.cols(); ++j) {
-    if (!std::isfinite(factor.matrixLLT()(j, j))) return std::nullopt;
-    for (Index i = j; i < m.rows(); ++i) l(i, j) = factor.matrixLLT()(i, j);
-  }
-  return l;
+std::optional<Matrix> cholesky(Matrix m) {
+  Eigen::Map<Eigen::MatrixXd> in_place = view(m);
+  if (Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>>(in_place).info() != Eigen::Success) return std::nullopt;
+  if (!in_place.diagonal().allFinite()) return std::nullopt;
+  in_place.triangularView<Eigen::StrictlyUpper>().setZero();
+  return m;
 }
 
 Matrix solve_lower(const Matrix& l, Matrix b) {
-  view(l).triangularView<Eigen::Lower>().solveInPlace(view(b));
+  solve_in_place(view(l).triangularView<Eigen::Lower>(), b);
   return b;
 }
 
 Matrix solve_lower_transposed(const Matrix& l, Matrix b) {
-  view(l).transpose().triangularView<Eigen::Upper>().solveInPlace(view(b));
+  solve_in_place(view(l).transpose().triangularView<Eigen::Upper>(), b);
   return b;
 }
 

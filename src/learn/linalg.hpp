@@ -22,7 +22,7 @@ Matrix matrix_power(const Matrix& m, double power, double floor = 1e-12);
 std::vector<double> leading_direction(const Matrix& m);
 
 /// The lower triangular L with L L^T = m; nothing unless m is positive definite.
-std::optional<Matrix> cholesky(const Matrix& m);
+std::optional<Matrix> cholesky(Matrix m);
 
 /// L^-1 b and L^-T b, for a lower triangular L.
 Matrix solve_lower(const Matrix& l, Matrix b);

@@ -38,7 +38,8 @@ struct Learned {
   Estimate estimate;
   Outcome outcome = Outcome::converged;
   std::int64_t iterations = 0;
-  Assignments learned;  ///< [model] keys that the algorithm estimated from the data
+  Assignments learned;                 ///< [model] keys that the algorithm estimated from the data
+  double autocorrelation_time = kNaN;  ///< of a sampler's slowest matrix, in steps
 };
 
 /// What a trial is expected to need, beside its instance. Used to order tasks and to refuse what cannot fit.

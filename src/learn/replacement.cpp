@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "learn/linalg.hpp"
+#include "learn/vectors.hpp"
 #include "model/products.hpp"
 
 namespace spinodal {
@@ -49,6 +50,13 @@ std::vector<double> missing_direction(const Matrix& residual, std::span<const do
   Matrix worst(residual.rows(), count);
   for (Index k = 0; k < count; ++k) std::ranges::copy(residual.col(order[k]), worst.col(k).begin());
   return leading_direction(worst);
+}
+
+void replace_atom(Index atom, const Matrix& residual, Matrix& f, Matrix& x) {
+  std::vector<double> misfit(residual.cols());
+  for (Index p = 0; p < residual.cols(); ++p) misfit[p] = norm(residual.col(p));
+  std::ranges::copy(missing_direction(residual, misfit), f.col(atom).begin());
+  for (Index p = 0; p < x.cols(); ++p) x(atom, p) = 0;
 }
 
 }  // namespace spinodal

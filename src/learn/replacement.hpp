@@ -14,4 +14,7 @@ std::optional<Index> wasted_atom(const Matrix& f, const Matrix& x, Index atoms);
 /// The unit vector that explains most of the residuals of the samples with the largest `misfit`.
 std::vector<double> missing_direction(const Matrix& residual, std::span<const double> misfit);
 
+/// Gives an atom the missing direction of the samples with the longest residuals, and codes of 0.
+void replace_atom(Index atom, const Matrix& residual, Matrix& f, Matrix& x);
+
 }  // namespace spinodal

@@ -96,7 +96,8 @@ Learned run_algorithm(const Observation& seen, const Algorithm& algorithm, std::
 
 TrialResult run_trial(const Parameters& teacher, const InstanceId& id, const Algorithm& algorithm,
                       const TrialOptions& options) {
-  const Instance instance = plant(teacher, id);
+  const Instance instance = plant(teacher, id, options.stop);
+  if (options.stop.stop_requested()) return {.outcome = Outcome::interrupted};
   const ScoreOptions scoring{.informed = options.start == Start::informed};
   Lesson lesson = lesson_for(instance.seen, algorithm, student_seed(teacher, id), options);
   if (scoring.informed) lesson.informed = &instance.truth;
@@ -116,6 +117,7 @@ TrialResult run_trial(const Parameters& teacher, const InstanceId& id, const Alg
   result.seconds = seconds_since(begin) - tracing;
   result.iterations = learned.iterations;
   result.outcome = learned.outcome;
+  result.autocorrelation_time = learned.autocorrelation_time;
   if (learned.outcome == Outcome::interrupted || learned.outcome == Outcome::diverged) return result;
 
   result.score = score(instance, learned.estimate, scoring);

@@ -38,8 +38,9 @@ struct TrialResult {
   Outcome outcome = Outcome::converged;
   Score score;  ///< NaN after divergence or an interruption
   std::int64_t iterations = 0;
-  double seconds = 0;         ///< in the algorithm, without making and scoring the instance
-  std::vector<Errors> trace;  ///< at the start and after each step, if asked for
+  double seconds = 0;                  ///< in the algorithm, without making and scoring the instance
+  std::vector<Errors> trace;           ///< at the start and after each step, if asked for
+  double autocorrelation_time = kNaN;  ///< as in Learned
 };
 
 /// Runs the algorithm on given data, from a blind start and without a trace. An estimate that is not finite has the

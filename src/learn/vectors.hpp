@@ -8,18 +8,24 @@
 
 namespace spinodal {
 
-inline double dot(std::span<const double> a, std::span<const double> b) {
+/// The sum of term(i) for i below `size`.
+template <class Term>
+double sum_of(std::size_t size, Term term) {
   // Separate running sums, which the compiler may keep in vector registers without reordering any of them.
   constexpr std::size_t kLanes = 8;
   std::array<double, kLanes> sums{};
   std::size_t i = 0;
-  for (; i + kLanes <= a.size(); i += kLanes) {
-    for (std::size_t lane = 0; lane < kLanes; ++lane) sums[lane] += a[i + lane] * b[i + lane];
+  for (; i + kLanes <= size; i += kLanes) {
+    for (std::size_t lane = 0; lane < kLanes; ++lane) sums[lane] += term(i + lane);
   }
   double total = 0;
-  for (; i < a.size(); ++i) total += a[i] * b[i];
+  for (; i < size; ++i) total += term(i);
   for (const double sum : sums) total += sum;
   return total;
+}
+
+inline double dot(std::span<const double> a, std::span<const double> b) {
+  return sum_of(a.size(), [=](std::size_t i) { return a[i] * b[i]; });
 }
 
 inline double norm(std::span<const double> a) { return std::sqrt(dot(a, a)); }
@@ -42,9 +48,7 @@ inline double normalise(std::span<double> x) {
 }
 
 inline double squared_distance(std::span<const double> a, std::span<const double> b) {
-  double sum = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
-  return sum;
+  return sum_of(a.size(), [=](std::size_t i) { return (a[i] - b[i]) * (a[i] - b[i]); });
 }
 
 }  // namespace spinodal

@@ -22,6 +22,13 @@ Quantities<TrialResult> trial_quantities(const Job& job) {
   add_through(quantities, scores, &TrialResult::score);
   quantities.push_back({{"iterations", "steps taken"}, &TrialResult::iterations});
   quantities.push_back({{"seconds", "seconds in the algorithm"}, &TrialResult::seconds});
+  if (std::ranges::any_of(job.algorithms,
+                          [](const auto& entry) { return entry.second.algorithm.method.name == "gibbs"; })) {
+    quantities.push_back({{.name = "autocorrelation_time",
+                           .long_name = "sweeps that are worth one independent sample",
+                           .optional = true},
+                          &TrialResult::autocorrelation_time});
+  }
   return quantities;
 }
 

@@ -162,11 +162,7 @@ void Alternation::unwhiten() {
 
 void Alternation::replace_wasted_atom() {
   const std::optional<Index> atom = wasted_atom(fit_.atoms, fit_.codes, fit_.atoms.cols());
-  if (!atom) return;
-  std::vector<double> misfit;
-  for (Index p = 0; p < data_.cols(); ++p) misfit.push_back(norm(fit_.residual.col(p)));
-  std::ranges::copy(missing_direction(fit_.residual, misfit), fit_.atoms.col(*atom).begin());
-  for (Index p = 0; p < data_.cols(); ++p) fit_.codes(*atom, p) = 0;
+  if (atom) replace_atom(*atom, fit_.residual, fit_.atoms, fit_.codes);
 }
 
 void Alternation::search() {
