@@ -27,9 +27,7 @@ function(spinodal_component name)
 endfunction()
 
 foreach(component model theory learn store exchange sweep cluster api cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${component}/CMakeLists.txt)
-    add_subdirectory(src/${component})
-  endif()
+  add_subdirectory(src/${component})
 endforeach()
 
 file(GLOB benchmarks CONFIGURE_DEPENDS tools/bench/*.cmake)
@@ -37,9 +35,7 @@ foreach(benchmark ${benchmarks})
   include(${benchmark})
 endforeach()
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/tools/packaging/CMakeLists.txt)
-  add_subdirectory(tools/packaging)
-endif()
+add_subdirectory(tools/packaging)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,6 +1,2 @@
 spinodal_component(api)
-foreach(component model theory learn)
-  if(TARGET spinodal_${component})
-    target_link_libraries(spinodal_api PUBLIC spinodal_${component})
-  endif()
-endforeach()
+target_link_libraries(spinodal_api PUBLIC spinodal_theory spinodal_learn)

@@ -4,12 +4,8 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(spinodal_cli ${sources})
 set_target_properties(spinodal_cli PROPERTIES OUTPUT_NAME spinodal RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(spinodal_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
-foreach(component model theory learn store exchange sweep cluster api)
-  if(TARGET spinodal_${component})
-    target_link_libraries(spinodal_cli PRIVATE spinodal_${component})
-  endif()
-endforeach()
+target_link_libraries(spinodal_cli PRIVATE spinodal_api spinodal_cluster spinodal_exchange spinodal_sweep
+                                           CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Nothing here is numerical, and optimising CLI11 and JSON would double the build time.
 target_compile_options(spinodal_cli PRIVATE -O0)
 
