@@ -106,13 +106,15 @@ answer(Z=data["Y"][...])
 def test_a_program_that_hangs_times_out(cli, tmp_path):
     write_job(tmp_path, command=["sh", "-c", "sleep 600"], settings="timeout = 0.1")
     cli("run", "job.toml", status=1)
-    assert all("timed out after 0.1 s" in message for message in spinodal.open(tmp_path / "job.h5").failures.message.values)
+    messages = spinodal.open(tmp_path / "job.h5").failures.message.values
+    assert ["timed out after 0.1 s" in message for message in messages] == [True, True]
 
 
 @pytest.mark.parametrize("ending", [signal.SIGUSR1, signal.SIGKILL])
 def test_the_learner_and_its_helpers_end_with_the_run(tmp_path, ending):
     write_job(tmp_path, SLEEPER)
-    with subprocess.Popen(command_line("run", "job.toml"), cwd=tmp_path, env={**os.environ, "TMPDIR": str(tmp_path)}) as run:
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command_line("run", "job.toml"), cwd=tmp_path, env=environment) as run:
         try:
             wait_until((tmp_path / "ids").exists)
         finally:

@@ -108,7 +108,8 @@ def test_every_type_order_and_format_gives_the_same_fit(cli, tmp_path):
 
 @pytest.mark.parametrize("array, words, cause", [
     (np.array([[1, 2, 3], [4, 5, -np.inf]]), [], "infinite at row 1, column 2"), (np.ones((0, 4)), [], "empty"),
-    (np.ones(9), [], "1-d"), (np.ones((3, 3, 3)), [], "3-d"), (np.ones((9, 2)), [], "3 atoms are more than the 2 samples"),
+    (np.ones(9), [], "1-d"), (np.ones((3, 3, 3)), [], "3-d"),
+    (np.ones((9, 2)), [], "3 atoms are more than the 2 samples"),
     (np.zeros((4, 4)), [], "zero or missing"), (np.ones((4, 4), complex), [], "complex"),
     (np.zeros((4, 4), "f4,f4"), [], "records"), (np.eye(4), ["rh=0.1"], 'did you mean "rho"'),
     (np.eye(4), ["eta=0"], "no copy of F"), (np.eye(4), ["--algorithm", "rie"], "product alone")])

@@ -1,32 +1,12 @@
 """The product outside the checkout: cmake --install, the Debian package, and pip."""
 import os
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
 from conftest import BUILD, ROOT
-
-USER_PROJECT = """
-cmake_minimum_required(VERSION 3.22)
-project(user CXX)
-find_package(spinodal 0.1 REQUIRED)
-add_executable(user user.cpp)
-target_link_libraries(user PRIVATE spinodal::spinodal)
-"""
-USER_PROGRAM = """
-#include <cstdio>
-#include <spinodal/fit.hpp>
-#include <spinodal/generate.hpp>
-#include <spinodal/score.hpp>
-#include <spinodal/solve.hpp>
-int main() {
-  const auto solution = spinodal::solve({.alpha = 0.5, .pi = 4, .rho = 0.2, .delta = 1e-4});
-  const auto instance = spinodal::generate({.alpha = 1, .pi = 30, .rho = 0.1, .delta = 1e-4}, {.atoms = 16});
-  const auto fit = spinodal::fit(instance.seen.y, {.atoms = 16});
-  std::printf("%.9f %g", solution.thresholds.amp, spinodal::score(instance, {fit.f, fit.x}).recovered);
-}
-"""
 
 
 def call(*words, cwd, **environment):
@@ -42,19 +22,20 @@ def call(*words, cwd, **environment):
 def test_an_installation_that_was_moved_runs_plots_and_links(tmp_path):
     call("cmake", "--install", BUILD, "--prefix", tmp_path / "first", cwd=tmp_path)
     prefix = (tmp_path / "first").rename(tmp_path / "a prefix")
-    call(prefix / "bin/spinodal", "run", prefix / "share/spinodal/jobs/compressed-sensing.toml", "--set", "trials.count=1",
-         "--set", "trials.atoms=[32]", "-o", "out.h5", cwd=tmp_path)
+    call(prefix / "bin/spinodal", "run", prefix / "share/spinodal/jobs/compressed-sensing.toml", "--set",
+         "trials={atoms=[32], pi=1, rho=0.1, alpha=0.6}", "-o", "out.h5", cwd=tmp_path)
     call(prefix / "bin/spinodal-plot", "out.h5", "--only", "phase-diagram", "--dpi", 30, cwd=tmp_path)
     assert (tmp_path / "out-phase-diagram.png").read_bytes().startswith(b"\x89PNG")
     assert "alpha_amp" in call(prefix / "bin/spinodal-export", "out.h5", "--group", "transitions", cwd=tmp_path)
 
-    (tmp_path / "CMakeLists.txt").write_text(USER_PROJECT)
-    (tmp_path / "user.cpp").write_text(USER_PROGRAM)
-    cache = dict(line.split("=", 1) for line in (BUILD / "CMakeCache.txt").read_text().splitlines() if ":STRING=" in line)
+    for name in ("CMakeLists.txt", "user.cpp"):
+        example = re.search(rf"^(#|//) {name}\n(.*?)^```", (ROOT / "docs/install.md").read_text(), re.S | re.M)
+        (tmp_path / name).write_text(example[2])
+    flags = re.search(r"^CMAKE_CXX_FLAGS:STRING=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)[1]
     call("cmake", "-S", ".", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path,
-         CXXFLAGS=cache["CMAKE_CXX_FLAGS:STRING"])
+         CXXFLAGS=flags)  # a sanitized library needs a sanitized program
     call("cmake", "--build", "build", cwd=tmp_path)
-    assert call(tmp_path / "build/user", cwd=tmp_path) == "3.871070303 1"
+    assert call(tmp_path / "build/user", cwd=tmp_path) == "3.871070303 1\n"
     included = {line.split()[1] for header in (prefix / "include/spinodal").iterdir()
                 for line in header.read_text().splitlines() if line.startswith("#include")}
     assert all(name.startswith('"spinodal/') or name[1:-1].isidentifier() for name in included)
@@ -82,10 +63,10 @@ def test_pip_installs_the_python_package_from_a_git_url_and_from_a_wheel(tmp_pat
     call(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", "venv", cwd=tmp_path)
     pip = [tmp_path / "venv/bin/python", "-m", "pip", "--isolated", "--no-cache-dir"]
     offline = ["--no-index", "--no-build-isolation"]
-    call(*pip, "wheel", *offline, "--no-deps", f"git+{source.as_uri()}", cwd=tmp_path)
+    call(*pip, "wheel", *offline, "--no-deps", source, cwd=tmp_path)
     version = call(BUILD / "spinodal", "--version", cwd=tmp_path).split()[1]
-    call(*pip, "install", *offline, "--ignore-installed", "--no-deps", f"spinodal-{version}-py3-none-any.whl", cwd=tmp_path)
-    call(*pip, "install", *offline, "--dry-run", "spinodal", cwd=tmp_path)  # its dependencies are met
-    shutil.rmtree(source)
-    for command in ("spinodal-plot", "spinodal-export"):
+    for origin, command in [(f"git+{source.as_uri()}", "spinodal-plot"),
+                            (f"spinodal-{version}-py3-none-any.whl", "spinodal-export")]:
+        call(*pip, "install", *offline, "--no-deps", origin, cwd=tmp_path)
         assert "--select" in call(tmp_path / "venv/bin" / command, "--help", cwd=tmp_path)
+        call(*pip, "uninstall", "--yes", "spinodal", cwd=tmp_path)

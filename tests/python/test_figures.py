@@ -96,6 +96,22 @@ def test_a_jump_without_a_threshold_is_told_from_a_steep_slope():
     assert find_jumps(xs, np.exp(-2 * xs), unknown) == {}
 
 
+def test_a_threshold_is_cut_where_it_leaps_to_another_jump(run, ax):
+    """At rho = 0.1 the last jump of the MMSE ends near alpha = 0.66, and an earlier one becomes the last."""
+    results = run("[model]\nalpha = { from = 0.6, to = 0.72, step = 0.005 }\nrho = 0.1\ndelta = 1e-4\npi = 1")
+    plot.thresholds(results, ax)
+    drawn = line_of(ax, "MMSE threshold").get_ydata()
+    assert np.isnan(drawn).sum() == 1 and np.nanmax(np.abs(np.diff(drawn))) < 0.05
+
+
+def test_denoising_is_the_error_over_the_noise_and_shades_where_the_formula_is_refuted(run, ax):
+    plot.denoising(run("[model]\nalpha = 0.5\npi = 1\ndelta = [0.1, 0.3, 1]\n[theory]\nrie = true"), ax)
+    rie = [line for line in ax.lines if len(line.get_xdata())][-1]
+    assert rie.get_ydata()[[0, 2]] == pytest.approx([0.8891, 0.4887], rel=1e-3)  # Troiani et al. 2022
+    shade = ax.patches[0].get_xy()[:, 0]
+    assert (shade.min(), shade.max()) == (0.1, 1)
+
+
 def test_the_landscape_marks_the_competing_maxima(ax):
     plot.landscape(spinodal.landscape(alpha=0.5, rho=0.2, delta=1e-4, pi=3.5), ax)
     assert line_of(ax, "AMP-MSE").get_xdata() == pytest.approx(0.07487239054, rel=0.05)
@@ -112,11 +128,13 @@ def test_trials_are_drawn_in_their_own_slice_alone(run, ax):
 
 
 def test_the_command_draws_every_figure_that_a_file_supports(run, tmp_path):
-    run(THEORY + TRIALS)
+    run(THEORY + TRIALS + "[theory]\nrie = true")
     done = subprocess.run([sys.executable, "-Werror::RuntimeWarning", ROOT / "tools/spinodal-plot", "job.h5", "-o",
-                           "new/figures", "--dpi", "30"], cwd=tmp_path, capture_output=True, text=True)
+                           "new/figures", "--dpi", "30", "--error", "mse_z"],
+                          cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    names = ["phase-diagram", "error-maps", "errors", "thresholds", "success", "sizes", "traces", "sample-complexity"]
+    names = ["phase-diagram", "error-maps", "errors", "denoising", "thresholds", "success", "sizes", "traces",
+             "sample-complexity"]
     assert done.stdout.split() == [f"new/figures/job-{name}.png" for name in names]
     assert all((tmp_path / path).read_bytes().startswith(b"\x89PNG") for path in done.stdout.split())
 
@@ -134,7 +152,8 @@ def test_a_file_with_nothing_done_yet_draws(run, tmp_path):
 
 @pytest.mark.parametrize("words, cause", [
     (["--select", "rho=0.25"], "0.2, 0.3"), (["--select", "rho"], "KEY=VALUE"), (["-y", "alpha"], "several values"),
-    (["--only", "traces"], "phase-diagram"), (["--select", "rho=0.2", "--select", "delta=0", "--select", "pi=2"], "nothing")])
+    (["--only", "traces"], "phase-diagram"), (["--error", "mse_y"], "mse_x, mse_f, mse_z"),
+    (["--select", "rho=0.2", "--select", "delta=0", "--select", "pi=2"], "nothing")])
 def test_a_bad_request_draws_nothing(run, tmp_path, capsys, words, cause):
     run(THEORY)
     assert main([str(tmp_path / "job.h5"), "-o", str(tmp_path / "figures"), *words]) == 2

@@ -78,7 +78,8 @@ def test_other_files_are_named_for_what_they_are(tmp_path):
     h5py.File(tmp_path / "foreign.h5", "w").close()
     with h5py.File(tmp_path / "newer.h5", "w") as file:
         file.attrs["format_version"] = 99
-    for name, cause in [("absent", "No such file"), ("text", "not an HDF5"), ("foreign", "not a results"), ("newer", "99")]:
+    for name, cause in [("absent", "No such file"), ("text", "not an HDF5"), ("foreign", "not a results"),
+                        ("newer", "99")]:
         with pytest.raises(spinodal.InputError, match=cause):
             spinodal.open(tmp_path / f"{name}.h5")
 
@@ -99,7 +100,8 @@ def test_export_keeps_every_digit_and_keeps_names_as_text(tmp_path, results):
 
 
 def test_solve_gives_numbers_where_json_has_stand_ins():
-    assert spinodal.solve(alpha=0.5, rho=0.2, delta=1e-4, pi=np.float64(4))["amp_mse_x"] == pytest.approx(1.975497639e-4)
+    point = spinodal.solve(alpha=0.5, rho=0.2, delta=1e-4, pi=np.float64(4))
+    assert point["amp_mse_x"] == pytest.approx(1.975497639e-4)
     assert spinodal.solve(alpha=0.5, rho=0.32, delta=0)["pi_amp"] == math.inf
     assert math.isnan(spinodal.solve(alpha=0.5, rho=0.2, delta=1e-2)["pi_amp"])
     assert spinodal.solve(along="alpha", rho=0.2, delta=0, eta=0)["alpha_amp"] == pytest.approx(0.3554108)

@@ -58,7 +58,7 @@ def extrapolate(results: Results) -> xr.Dataset:
                          "add some to `atoms` in [trials] and run the job again")
     summary = results.summary
     fits = xr.Dataset(attrs=summary.attrs)
-    for error in (str(name).removesuffix("_sem") for name in summary if "mse" in str(name) and str(name).endswith("_sem")):
+    for error in (name.removesuffix("_sem") for name in map(str, summary) if "mse" in name and name.endswith("_sem")):
         mean = summary[f"{error}_mean"]
         predicted = summary.get(f"predicted_{error}", xr.full_like(mean, np.nan))
         for name, values in _fit(mean, summary[f"{error}_sem"], predicted).items():

@@ -10,8 +10,9 @@ from .. import results as results_file
 from ..arguments import exit_status, parser_for, selected
 from ..errors import InputError
 from ..program import read_landscape
-from .figures import Panel, lay_out, supported_figures
+from .figures import Panel, Wishes, lay_out, supported_figures
 from .free_entropy import landscape
+from .slices import error_names
 from .style import STYLE
 
 _EXAMPLES = """\
@@ -26,7 +27,11 @@ def _figures(arguments: argparse.Namespace) -> dict[str, list[Panel]]:
         return {"landscape": [partial(landscape, read_landscape(path.read_text("utf-8-sig", errors="replace")))]}
     results = selected(results_file.open(path), arguments.select)
     x, y = (key and key.replace(".", "_") for key in (arguments.x, arguments.y))
-    figures = supported_figures(results, x, y)
+    errors = [error for group, prefix in (("theory", "amp_"), ("trials", "")) if group in results
+              for error in error_names(results[group], prefix)] if arguments.error else []
+    if missing := set(arguments.error) - set(errors):
+        raise InputError(f"--error {min(missing)}: this file's errors are {', '.join(dict.fromkeys(errors))}")
+    figures = supported_figures(results, Wishes(x, y, arguments.error))
     if not figures:
         raise InputError(f"{path} has nothing to draw{' in this slice' if arguments.select else ''}: a figure needs "
                          "results at several values of a key, or traces; `spinodal status` prints a single point")
@@ -61,7 +66,10 @@ def main(words: Sequence[str] | None = None) -> int:
     parser.add_argument("--dpi", type=int, default=200, help="dots an inch (default: 200)")
     parser.add_argument("-x", metavar="KEY", help="the key along the bottom (default: that of the transitions)")
     parser.add_argument("-y", metavar="KEY", help="the key up the side of a map (default: the longest other axis)")
-    parser.add_argument("--only", metavar="FIGURE", action="append", help="draw this one alone: phase-diagram, "
-                        "error-maps, errors, thresholds, success, sizes, traces or sample-complexity; may be repeated")
+    parser.add_argument("--only", metavar="FIGURE", action="append",
+                        help="draw this one alone: phase-diagram, error-maps, errors, denoising, thresholds, success, "
+                        "sizes, traces or sample-complexity; may be repeated")
+    parser.add_argument("--error", action="append", default=[],
+                        help="give a panel to this error alone, such as mse_x, mse_f or mse_z; may be repeated")
     arguments = parser.parse_args(words)
     return exit_status(lambda: _draw(arguments))

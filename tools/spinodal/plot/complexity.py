@@ -48,7 +48,9 @@ def thresholds(results: Results, ax: Axes | None = None, *, x: str | None = None
 def _draw_measured(ax: Axes, measured: xr.Dataset, x: str) -> None:
     top = ax.get_ylim()[1]
     apart = ["algorithm"] if x == "atoms" else ["algorithm", "atoms"]
-    for (label, part), colour, marker in zip(series(measured, "pi_median", apart), colours(), markers()):
+    for (label, part), colour, marker in zip(series(measured, "count", apart), colours(), markers()):
+        if part["pi_median"].isnull().all():
+            continue  # having taken its colour, which is then the same in every slice
         xs = part[x].values
         median, low, high = (over(part[name], x) for name in ("pi_median", "pi_median_low", "pi_median_high"))
         found = np.isfinite(median)
@@ -57,9 +59,9 @@ def _draw_measured(ax: Axes, measured: xr.Dataset, x: str) -> None:
         ax.vlines(xs[found], low[found], np.minimum(high[found], top), color=colour, linewidth=0.9)
         if np.isinf(median).any():
             # Each series has its own height, so that its arrows do not hide another's.
-            height = 0.98 - 0.03 * sum(line.get_marker() == r"$\uparrow$" for line in ax.lines)
+            height = 0.97 - 0.045 * sum(line.get_marker() == r"$\uparrow$" for line in ax.lines)
             ax.plot(xs[np.isinf(median)], np.full(np.isinf(median).sum(), height), linestyle="none", color=colour,
-                    marker=r"$\uparrow$", transform=ax.get_xaxis_transform(), zorder=4)
+                    marker=r"$\uparrow$", markersize=8, transform=ax.get_xaxis_transform(), zorder=4)
     if np.isinf(measured["pi_median"].values).any():
         ax.plot([], [], linestyle="none", marker=r"$\uparrow$", color=GREY, label="above the range searched")
 

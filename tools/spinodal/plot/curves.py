@@ -10,9 +10,11 @@ from . import notation
 from .jumps import cut_at_jumps, find_jumps
 from .slices import (along_key, choose_axis, one_slice, over, predicted_name, representatives, series, slice_title,
                      varied_axes)
-from .style import GREY, INK, Floats, add_legend, canvas, colours, draw_means, markers, set_error_axis, set_key_axis
+from .style import (GREY, INK, Floats, add_legend, add_swatch, canvas, colours, draw_means, markers, set_error_axis,
+                    set_key_axis)
 
 _MOST_CURVES = 6
+_REFUTED = "#eceef1"
 
 # For each fixed point: the threshold at which it jumps, and its line.
 _LINES: dict[str, tuple[str, dict[str, Any]]] = {
@@ -37,21 +39,42 @@ def _excess(results: Results, x: str, kind: str) -> Floats:
     return over((results.transitions[f"{along}_{kind}"] - results.theory[along]).broadcast_like(xs), x)
 
 
-def _draw_theory(ax: Axes, results: Results, error: str, x: str, colour: str) -> None:
+def _fixed_points(results: Results) -> dict[str, str]:
+    """The label of each fixed point that gets a line. One that would lie hidden under the AMP-MSE gets none."""
+    def differs(fixed_point: str) -> bool:
+        errors = results.theory[predicted_name(fixed_point, "mse_x")]
+        return not np.allclose(errors, results.theory["amp_mse_x"], rtol=1e-6, atol=0, equal_nan=True)
+
+    labels = dict(notation.FIXED_POINTS)
+    if not (differs("informed") and "informed" in results.axis("start").tolist()):
+        del labels["informed"]
+    if not differs("mmse"):
+        labels["amp"] += " = " + labels.pop("mmse")
+    return labels
+
+
+def _draw_theory(ax: Axes, results: Results, error: str, x: str, colour: str, labels: dict[str, str]) -> None:
     theory, xs = results.theory, results.theory[x].values
-    has_informed_trials = "informed" in results.axis("start").tolist()
-    for fixed_point, (threshold, line) in _LINES.items():
-        name = predicted_name(fixed_point, error)
-        if name not in theory or (fixed_point == "informed" and not has_informed_trials):
+    for fixed_point, label in labels.items():
+        name, (threshold, line) = predicted_name(fixed_point, error), _LINES[fixed_point]
+        if name not in theory:
             continue
         errors = over(theory[name], x)
         branches, uprights = cut_at_jumps(xs, errors, find_jumps(xs, errors, _excess(results, x, threshold)))
         ax.plot(*branches, color=colour, **line)
         ax.plot(*uprights, color=colour, linewidth=0.7, linestyle=(0, (1, 2)))
-        ax.plot([], [], color=INK, label=notation.FIXED_POINTS[fixed_point], **line)
+        ax.plot([], [], color=INK, label=label, **line)
     if f"rie_{error}" in theory:
         ax.plot(xs, over(theory[f"rie_{error}"], x), color=colour, **_RIE_LINE)
         ax.plot([], [], color=INK, label="RIE at infinite size", **_RIE_LINE)
+
+
+def _shade_refuted(ax: Axes, theory: xr.Dataset, x: str) -> None:
+    if "formula_refuted" in theory and (refuted := over(theory["formula_refuted"], x) == 1).any():
+        changes = np.flatnonzero(np.diff(refuted, prepend=False, append=False))
+        for first, past in changes.reshape(-1, 2):
+            ax.axvspan(*theory[x].values[[first, past - 1]], color=_REFUTED, zorder=0)
+        add_swatch(ax, notation.REFUTED, facecolor=_REFUTED)
 
 
 def _draw_trials(ax: Axes, summary: xr.Dataset, error: str, x: str, looks: dict[str, dict[str, Any]],
@@ -91,15 +114,30 @@ def error_curves(results: Results, ax: Axes | None = None, *, error: str = "mse_
             ax.plot([], [], color=shade, linewidth=5, solid_capstyle="butt", label=notation.assignment(hue, value))
     for part, colour in parts:
         if source == "theory":
-            _draw_theory(ax, part, error, x, colour or INK)
+            _draw_theory(ax, part, error, x, colour or INK, _fixed_points(results))
         elif f"predicted_{error}" in part.summary:
             for _, trials in series(part.summary, f"predicted_{error}"):
-                ax.plot(trials[x].values, over(trials[f"predicted_{error}"], x), "_", color=colour or INK, markersize=14)
+                ax.plot(trials[x].values, over(trials[f"predicted_{error}"], x), "_", color=colour or INK,
+                        markersize=14)
             ax.plot([], [], "_", color=INK, markersize=14, label="prediction")
     for part, colour in parts:
         if "summary" in part:
             _draw_trials(ax, part.summary, error, x, looks, colour)
+    if source == "theory" and hue is None and error == "mse_z":
+        _shade_refuted(ax, results.theory, x)
     set_key_axis(ax, "x", x, results[source][x].values)
     set_error_axis(ax, error)
     add_legend(ax)
+    return ax
+
+
+def denoising(results: Results, ax: Axes | None = None, *, x: str | None = None) -> Axes:
+    """The error of Z as a share of the noise, which shows how far the formula, the RIE and the trials lie apart."""
+    def per_noise(group: xr.Dataset) -> xr.Dataset:
+        noise = group["delta"].where(group["delta"] > 0)
+        return group.assign({name: group[name] / noise for name in group if "mse_z" in str(name)})
+
+    groups = {name: per_noise(group) if name in ("theory", "summary") else group for name, group in results.items()}
+    ax = error_curves(Results(groups, results.attrs), ax, error="mse_z", x=x)
+    ax.set_ylabel(r"error over noise  $E_Z / \Delta$")
     return ax

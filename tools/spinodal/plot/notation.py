@@ -25,9 +25,11 @@ _CHOICES = {"x_prior": "{} $X$", "f_prior": "{} $F$", "activation": "{}", "outli
 _UNREMARKABLE = {"eta": math.inf, "observed": 1, "f_rho": 1, "x_mean": 0, "outlier_share": 0, "outlier_delta": 1,
                  "x_prior": "gaussian", "f_prior": "gaussian", "activation": "linear", "outliers": "entries"}
 
-_THRESHOLDS = {"amp": ("AMP", "AMP threshold"), "it": ("IT", "MMSE threshold"), "informed": ("inf", "informed spinodal"),
-               "detect": ("det", "detection"), "counting": ("count", "counting bound")}
+_THRESHOLDS = {"amp": ("AMP", "AMP threshold"), "it": ("IT", "MMSE threshold"),
+               "informed": ("inf", "informed spinodal"), "detect": ("det", "detection"),
+               "counting": ("count", "counting bound")}
 FIXED_POINTS = {"amp": "AMP-MSE", "mmse": "MMSE", "informed": "informed error"}
+REFUTED = "formula refuted"
 
 
 def _split_layer(name: str) -> tuple[str, str]:

@@ -7,14 +7,14 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.markers import MarkerStyle
-from matplotlib.patches import Rectangle
 from matplotlib.path import Path
+from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt, minimum_filter
 
 from ..results import Results
 from . import notation
 from .slices import choose_axis, one_slice, over, predicted_name, series, slice_title
-from .style import BLUE, GREY, INK, Floats, add_legend, canvas, error_range, set_key_axis
+from .style import BLUE, GREY, INK, Floats, add_legend, add_swatch, canvas, error_range, set_key_axis
 from .transitions import draw_transitions
 
 # By the code in `phase`, from -1: name, fill, and the colour of the name.
@@ -22,7 +22,7 @@ _PHASES = [("not computed", "#ffffff", GREY), ("undetectable", "#e6e8ec", "#5260
            ("hard", "#f2ad85", "#8f3000"), ("recovered", "#bfdff2", "#005a8e")]
 
 _PIXELS = 200  # along each side, when looking for room for a region's name
-_LETTER = (0.026, 0.07)  # a letter's share of the picture's width and height
+_LETTER = (0.024, 0.07)  # a letter's share of the picture's width and height
 _DISC = 9  # points across the disc of a trial
 
 
@@ -68,12 +68,21 @@ class _Plane:
         return values[np.ix_(rows, columns)]
 
 
-def _name_regions(plane: _Plane, phase: Floats, occupied: Floats) -> None:
+def _ink(plane: _Plane) -> NDArray[np.bool_]:
+    """The pixels that have a line or a marker on them."""
+    inked = np.zeros((_PIXELS, _PIXELS), dtype=bool)
+    for line in plane.ax.lines:
+        points = plane.shares(*line.get_data())
+        if line.get_linestyle() != "None":
+            points = np.linspace(points[:-1].clip(-1, 2), points[1:].clip(-1, 2), _PIXELS).reshape(-1, 2)
+        columns, rows = (points[((0 <= points) & (points <= 1)).all(axis=1)] * (_PIXELS - 1)).round().astype(int).T
+        inked[rows, columns] = True
+    return inked
+
+
+def _name_regions(plane: _Plane, phase: Floats) -> None:
     """Writes each region's name where it has the most room, or in the legend if it has too little."""
-    pixels = plane.pixels(phase)
-    is_free = np.ones(pixels.shape, dtype=bool)
-    columns, rows = (occupied * (_PIXELS - 1)).round().astype(int).T
-    is_free[rows, columns] = False
+    pixels, is_free = plane.pixels(phase), ~_ink(plane)
     for code, (name, fill, ink) in enumerate(_PHASES, start=-1):
         if not (phase == code).any():
             continue
@@ -84,8 +93,7 @@ def _name_regions(plane: _Plane, phase: Floats, occupied: Floats) -> None:
             plane.ax.text((column + 0.5) / _PIXELS, (row + 0.5) / _PIXELS, name, transform=plane.ax.transAxes,
                           color=ink, fontsize="large", style="italic", ha="center", va="center", zorder=4)
         else:
-            plane.ax.add_artist(Rectangle((0, 0), 0, 0, facecolor=fill, edgecolor=GREY, linewidth=0.5, label=name,
-                                          in_layout=False))
+            add_swatch(plane.ax, name, facecolor=fill)
 
 
 def _pie(share: float) -> MarkerStyle:
@@ -110,11 +118,11 @@ def _main_series(summary: xr.Dataset) -> tuple[str, xr.Dataset] | None:
     return max(series(summary, "success"), key=rank, default=None)
 
 
-def _draw_trials(plane: _Plane) -> Floats:
-    """Draws the share of successes at each point with trials, and returns where, as shares of the picture."""
+def _draw_trials(plane: _Plane) -> None:
+    """Draws the share of successes at each point with trials."""
     found = _main_series(plane.results.summary) if "summary" in plane.results else None
     if found is None:
-        return np.empty((0, 2))
+        return
     label, trials = found
     success = over(trials["success"], plane.y, plane.x)
     xs, ys = np.meshgrid(trials[plane.x].values, trials[plane.y].values)
@@ -128,7 +136,15 @@ def _draw_trials(plane: _Plane) -> Floats:
         plane.ax.plot([], [], linestyle="none", label=f"trials of {label}")
         for fill, words in (("full", "all succeed"), ("right", "some succeed"), ("none", "none succeeds")):
             plane.ax.plot([], [], fillstyle=fill, label=words, **key)
-    return plane.shares(xs[shown], ys[shown])
+
+
+def _hatch_refuted(plane: _Plane) -> None:
+    if "formula_refuted" not in plane.theory or not (refuted := plane.values("formula_refuted")).any():
+        return
+    with matplotlib.rc_context({"hatch.color": GREY}):
+        plane.ax.contourf(plane.theory[plane.x], plane.theory[plane.y], refuted, [0.5, 1.5], colors="none",
+                          hatches=["//"])
+    add_swatch(plane.ax, notation.REFUTED, facecolor="none", hatch="////")
 
 
 def phase_diagram(results: Results, ax: Axes | None = None, *, x: str | None = None, y: str | None = None) -> Axes:
@@ -140,7 +156,9 @@ def phase_diagram(results: Results, ax: Axes | None = None, *, x: str | None = N
     phase = np.where(plane.values("status") == 0, plane.values("phase"), -1)
     plane.fill(phase, cmap=ListedColormap([fill for _, fill, _ in _PHASES]), vmin=-1.5, vmax=len(_PHASES) - 1.5)
     draw_transitions(plane.ax, plane.results, plane.x, plane.y)
-    _name_regions(plane, phase, _draw_trials(plane))
+    _hatch_refuted(plane)
+    _draw_trials(plane)
+    _name_regions(plane, phase)
     add_legend(plane.ax)
     return plane.ax
 

@@ -51,7 +51,7 @@ def choose_axis(results: Results, name: str, wanted: str | None, taken: str | No
 def representatives(results: Results, name: str, key: str, most: int) -> NDArray[Any]:
     """At most so many values of an axis, evenly spread, and from among those with trials if there are any."""
     values: NDArray[Any] = results[name][key].values
-    if values.size > most and "summary" in results and key in results.summary.dims:
+    if values.size > most and "summary" in results and key in results.summary.dims and name != "sample_complexity":
         count = results.summary["count"]
         tried = count.sum([axis for axis in count.dims if axis != key]).reindex({key: values}, fill_value=0).values
         values = values[tried == tried.max() if most == 1 else tried >= min(1, tried.max())]
@@ -105,10 +105,15 @@ def predicted_name(fixed_point: str, error: str) -> str:
 
 
 def error_names(group: xr.Dataset, prefix: str = "", suffix: str = "") -> list[str]:
-    """The errors, such as mse_x, whose variable PREFIX + error + SUFFIX is above 0 somewhere."""
+    """The errors, such as mse_x, whose variable PREFIX + error + SUFFIX is above 0 somewhere.
+
+    That of a known matrix is left out, since it is only rounding.
+    """
     names = (name for name in map(str, group) if name.startswith(prefix) and name.endswith(suffix))
     errors = (name.removeprefix(prefix).removesuffix(suffix) for name in names if (group[name] > 0).any())
-    return sorted((error for error in errors if error.startswith(("mse_", "layer"))), key=_order_of_error)
+    known = [str(key).replace("eta", "mse_f") for key, eta in group.attrs.items() if np.array_equal(eta, 0)]
+    return sorted((error for error in errors if error.startswith(("mse_", "layer")) and error not in known),
+                  key=_order_of_error)
 
 
 def _order_of_error(error: str) -> tuple[bool, bool, str]:

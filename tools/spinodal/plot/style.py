@@ -9,6 +9,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 
 from . import notation
@@ -117,6 +118,11 @@ def draw_means(ax: Axes, xs: Floats, means: Floats, sems: Floats, **look: Any) -
     known = np.isfinite(means)
     if known.any():
         ax.errorbar(xs[known], means[known], np.nan_to_num(sems[known]), elinewidth=0.9, zorder=4, **look)
+
+
+def add_swatch(ax: Axes, label: str, **look: Any) -> None:
+    """An entry of the legend for a region."""
+    ax.add_artist(Rectangle((0, 0), 0, 0, edgecolor=GREY, linewidth=0.5, label=label, in_layout=False, **look))
 
 
 def add_legend(ax: Axes) -> None:

@@ -21,14 +21,18 @@ def thresholds_of(results: Results) -> Iterator[tuple[str, str, xr.DataArray]]:
     along = along_key(results)
     if along is None:
         return
-    earlier: list[xr.DataArray] = []
+    found: dict[str, tuple[str, xr.DataArray]] = {}
     for kind in THRESHOLD_LINES:
         values = results.transitions.get(f"{along}_{kind}")
         if values is None or not (np.isfinite(values.values) & (values.values != 0)).any():
             continue
-        if not any(np.allclose(values, other, rtol=1e-9, equal_nan=True) for other in earlier):
-            earlier.append(values)
-            yield kind, notation.threshold_label(along, kind), values
+        label = notation.threshold_label(along, kind)
+        twins = [other for other in found if np.allclose(values, found[other][1], rtol=1e-9, equal_nan=True)]
+        if not twins:
+            found[kind] = label, values
+        elif kind == "counting":
+            found[twins[0]] = f"{found[twins[0]][0]}\n= {label}", values
+    yield from ((kind, label, values) for kind, (label, values) in found.items())
 
 
 def _leaving(values: Floats, limit: float) -> Floats:

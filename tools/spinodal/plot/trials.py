@@ -16,6 +16,7 @@ from .transitions import thresholds_of
 _MOST_TRACED_POINTS = 4
 _MOST_TRACED_TRIALS = 12
 _LONG_TRACE = 200  # steps from which their axis is logarithmic
+_TICK_GAP = 0.1  # of the axis, between two labelled sizes
 _PREDICTION = {"linewidth": 1.6, "linestyle": (0, (4, 1.6)), "zorder": 4}
 
 
@@ -46,7 +47,7 @@ def _only_traced(results: Results) -> Results:
     if not begun.any():
         raise InputError("no trial in this slice has a trace yet")
     return results.select(**{key: begun[key].values[begun.any([axis for axis in begun.dims if axis != key]).values]
-                             for key in grid_axes(group)})
+                             for key in [*grid_axes(group), "atoms"]})
 
 
 def _draw_trace(ax: Axes, part: xr.Dataset, error: str, colour: str, label: str) -> None:
@@ -61,8 +62,9 @@ def _draw_trace(ax: Axes, part: xr.Dataset, error: str, colour: str, label: str)
 
 
 def traces(results: Results, ax: Axes | None = None, *, error: str = "mse_x") -> Axes:
-    """The error of each trial at each step, beside state evolution from the same start, at a few points of the grid."""
+    """The error of each trial of the largest size at each step, beside state evolution, at a few points of the grid."""
     results = _only_traced(results)
+    results = _only_traced(results.select(atoms=results.traces["atoms"].values.max()))
     hue = next(iter(varied_axes(results, "traces")), None)
     results = one_slice(results, "traces", (hue,))
     points = {"": results.traces} if hue is None else {
@@ -101,6 +103,10 @@ def size_dependence(results: Results, ax: Axes | None = None, *, error: str = "m
         ax.plot([0, inverse.max()], [limit, limit + slope * inverse.max()], color=colour, linewidth=1)
         draw_means(ax, np.zeros(1), np.array([limit]), np.array([sem]), color=colour, marker="*", markersize=9)
     ax.plot([], [], color=GREY, marker="*", markersize=9, linestyle="none", label=r"limit at $R = \infty$")
-    ax.set(xlabel="$1/R$", ylabel=f"error  {notation.error_symbol(error)}", title=slice_title(results.summary, ()))
+    sizes = results.summary["atoms"].values
+    spaced = sizes[np.diff(1 / sizes, append=0) < -_TICK_GAP / sizes[0]]
+    ax.set_xticks([0, *1 / spaced], ["0", *(rf"$\frac{{1}}{{{size}}}$" for size in spaced)], fontsize="large")
+    ax.set(xlabel="inverse size  $1/R$", ylabel=f"error  {notation.error_symbol(error)}",
+           title=slice_title(results.summary, ()))
     add_legend(ax)
     return ax
