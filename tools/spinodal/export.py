@@ -46,10 +46,11 @@ def _columns(group: xr.Dataset) -> Iterator[tuple[str, xr.DataArray]]:
 def write_csv(group: xr.Dataset, out: TextIO) -> None:
     """Writes a row for each point that was asked for, and a column for each axis and variable, with every digit."""
     variables = dict(_columns(group))
-    axes = max((variable.dims for variable in variables.values()), key=len)
+    widest = max(variables.values(), key=lambda variable: variable.ndim)
+    axes = widest.dims
     sizes = {axis: group.sizes[axis] for axis in axes}
     named = {**{str(axis): group[axis] for axis in axes if axis in group.coords}, **variables}
-    columns = {name: array.variable.set_dims(sizes).values for name, array in named.items()}
+    columns = {name: array.broadcast_like(widest).transpose(*axes).values for name, array in named.items()}
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(columns)
     count = math.prod(sizes.values())

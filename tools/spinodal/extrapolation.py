@@ -28,7 +28,8 @@ def _fit(mean: xr.DataArray, sem: xr.DataArray, predicted: xr.DataArray) -> dict
     weight = (sem.where(usable) ** -2).fillna(0).where(sizes >= FEWEST_SIZES)
 
     def total(values: xr.DataArray | float) -> xr.DataArray:
-        return (weight * values).sum("atoms", skipna=False)
+        weighted: xr.DataArray = weight * values
+        return weighted.sum("atoms", skipna=False)
 
     x, y = 1 / mean["atoms"], mean.fillna(0)
     x_mean, y_mean = total(x) / total(1), total(y) / total(1)

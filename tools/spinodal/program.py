@@ -106,7 +106,7 @@ def fit(array: ArrayLike, atoms: int, *, algorithm: str = "amp", seed: int = 1, 
         raise InputError(f"the array holds {data.dtype}, and must hold real numbers")
     with tempfile.TemporaryDirectory(prefix="spinodal-") as folder:
         source, answer = Path(folder, "array.npy"), Path(folder, "fit.h5")
-        np.save(source, np.ma.filled(data.astype(float), np.nan))
+        np.save(source, np.where(getattr(data, "mask", False), np.nan, np.asarray(data, dtype=float)))
         options = [] if threads is None else ["--threads", threads]
         try:
             _call("fit", source, "-o", answer, "--atoms", atoms, "--algorithm", algorithm, "--seed", seed, *options,

@@ -71,7 +71,7 @@ class Results(Mapping[str, xr.Dataset]):
     def axis(self, key: str) -> NDArray[Any]:
         """Every value that a key takes in any group, sorted; empty if no group has the key."""
         found = [_values_of(group, key) for group in self.values() if key in group.coords or key in group.attrs]
-        return np.unique(np.concatenate(found)) if found else np.empty(0)
+        return np.asarray(np.unique(np.concatenate(found)) if found else [])
 
     def select(self, **choices: Any) -> Results:
         """The part where each key has the given value, or one of a list. Dimensions stay, with fewer values.
@@ -108,7 +108,7 @@ class Results(Mapping[str, xr.Dataset]):
 
 
 def _values_of(group: xr.Dataset, key: str) -> NDArray[Any]:
-    return np.atleast_1d(group[key].values if key in group.coords else group.attrs[key])
+    return np.array(group[key].values if key in group.coords else group.attrs[key], ndmin=1)
 
 
 def _narrow(group: xr.Dataset, key: str, wanted: list[Any]) -> xr.Dataset | None:
@@ -132,6 +132,7 @@ def open(path: str | os.PathLike[str]) -> Results:
         file.close()
         raise InputError(f"{path} is not a results file of `spinodal run`" if version is None else
                          f"{path} has format {version}, and this package reads {FORMAT_VERSION}; install a newer one")
-    groups = {name: xr.open_dataset(xr.backends.H5NetCDFStore(group), decode_times=False, decode_timedelta=False)
+    store: Any = xr.backends.H5NetCDFStore
+    groups = {name: xr.open_dataset(store(group), decode_times=False, decode_timedelta=False)
               for name, group in file.groups.items()}
     return Results(groups, file.attrs, file)

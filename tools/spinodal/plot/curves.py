@@ -101,7 +101,7 @@ def error_curves(results: Results, ax: Axes | None = None, *, error: str = "mse_
     source = curve_source(results, x)
     x = choose_axis(results, source, x)
     others = [axis for axis in varied_axes(results, source) if axis != x]
-    hue = choose_axis(results, source, hue, taken=x) if hue else next(reversed(others), None)
+    hue = choose_axis(results, source, hue, taken=x) if hue else others[-1] if others else None
     results = one_slice(results, source, (x, hue))
     ax = canvas(ax)
     ax.set_title(slice_title(results[source], (x, hue)))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -118,7 +119,7 @@ def lay_out(panels: Sequence[Panel], size: tuple[float, float] | None = None) ->
     width, height = size or (_LONE_PANEL if len(panels) == 1 else _SHARED_PANEL)
     figure = Figure(figsize=(columns * width, rows * height), layout="constrained")
     axes = [figure.add_subplot(rows, columns, k + 1) for k in range(len(panels))]
-    entries = {}
+    entries: dict[str, Artist] = {}
     for panel, ax in zip(panels, axes):
         panel(ax)
         handles, labels = ax.get_legend_handles_labels()

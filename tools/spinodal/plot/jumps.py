@@ -11,7 +11,7 @@ _TIMES_NEIGHBOURS = 6
 
 def log_steps(values: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.abs(np.diff(np.log(values)))
+        return np.asarray(np.abs(np.diff(np.log(values))))
 
 
 def stand_out(steps: Floats, smallest: float) -> NDArray[np.bool_]:

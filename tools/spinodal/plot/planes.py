@@ -65,7 +65,7 @@ class _Plane:
         centres = (np.arange(_PIXELS) + 0.5) / _PIXELS
         columns = np.searchsorted(self.shares(xs, np.full_like(xs, ys[0]))[:, 0], centres) - 1
         rows = np.searchsorted(self.shares(np.full_like(ys, xs[0]), ys)[:, 1], centres) - 1
-        return values[np.ix_(rows, columns)]
+        return values.take(rows, axis=0).take(columns, axis=1)
 
 
 def _ink(plane: _Plane) -> NDArray[np.bool_]:
@@ -115,7 +115,8 @@ def _main_series(summary: xr.Dataset) -> tuple[str, xr.Dataset] | None:
         part = entry[1]
         return int(part["success"].notnull().sum()), part["start"].item() == "blind", part["atoms"].item()
 
-    return max(series(summary, "success"), key=rank, default=None)
+    found = list(series(summary, "success"))
+    return max(found, key=rank) if found else None
 
 
 def _draw_trials(plane: _Plane) -> None:

@@ -55,9 +55,8 @@ def representatives(results: Results, name: str, key: str, most: int) -> NDArray
         count = results.summary["count"]
         tried = count.sum([axis for axis in count.dims if axis != key]).reindex({key: values}, fill_value=0).values
         values = values[tried == tried.max() if most == 1 else tried >= min(1, tried.max())]
-    if most == 1:
-        return values[[values.size // 2]]
-    return values[np.unique(np.linspace(0, values.size - 1, min(most, values.size)).round().astype(int))]
+    spread = np.linspace(0, values.size - 1, min(most, values.size)).round().astype(int)
+    return values.take([values.size // 2] if most == 1 else spread)
 
 
 def one_slice(results: Results, name: str, free: Collection[str | None]) -> Results:
