@@ -12,19 +12,41 @@
 namespace spinodal {
 namespace {
 
-constexpr double kTwinCosine = .85;
-constexpr double kUnusedShare = .4;  ///< of the median atom's power
+constexpr double kTwinCosine = 0.85;
+constexpr double kUnusedShare = 0.4;  ///< of the median atom's power
 constexpr Index kWorstOneIn = 10;
 constexpr Index kFewestWorst = 8;
 
+/// What each atom explains.
+std::vector<double> powers(const Matrix& gram, const Matrix& x) {
+  std::vector<double> power(gram.rows());
+  for (Index p = 0; p < x.cols(); ++p) {
+    for (Index j = 0; j < gram.rows(); ++j) power[j] += gram(j, j) * x(j, p) * x(j, p);
+  }
+  return power;
+}
+
 }  // namespace
+
+std::vector<Index> atoms_by_use(const Matrix& f, const Matrix& x) {
+  const Matrix gram = product(whole(f).t(), whole(f));
+  std::vector<double> use = powers(gram, x);
+  for (Index j = 0; j < gram.rows(); ++j) {
+    double nearest = 0;
+    for (Index k = 0; k < gram.rows(); ++k) {
+      if (k != j) nearest = std::fmax(nearest, gram(k, j) * gram(k, j) / (gram(j, j) * gram(k, k)));
+    }
+    use[j] *= 1 - nearest;
+  }
+  std::vector<Index> order(use.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Index j) { return use[j]; });
+  return order;
+}
 
 std::optional<Index> wasted_atom(const Matrix& f, const Matrix& x, Index atoms) {
   const Matrix gram = product(columns(f, 0, atoms).t(), columns(f, 0, atoms));
-  std::vector<double> power(atoms);
-  for (Index p = 0; p < x.cols(); ++p) {
-    for (Index j = 0; j < atoms; ++j) power[j] += gram(j, j) * x(j, p) * x(j, p);
-  }
+  std::vector<double> power = powers(gram, x);
   std::optional<Index> twin;
   double nearest = kTwinCosine;
   for (Index j = 0; j < atoms; ++j) {

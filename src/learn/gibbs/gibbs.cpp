@@ -30,29 +30,48 @@ constexpr double kBurnInShare = 0.2;
 
 /// The noise that a blind chain assumes, as a share of the second moment of Z, and the share of its preparation in
 /// which that falls.
-constexpr Annealing kNoise{.hot = 0.15, .warm = 0.02, .slow_share = 0.8};
+constexpr Annealing kNoise{.hot = 0.1, .warm = 0.02, .slow_share = 0.8};
 constexpr double kCoolingShare = 0.9;
 constexpr std::int64_t kSweepsBetweenReplacements = 25;
 
 constexpr std::int64_t kFirstComparison = 32;
 constexpr std::int64_t kFewestSweeps = 200;  ///< which keeps the bias 1/T under 0.5%
-constexpr double kTypicalDeviations = 5;
+
+/// The most that the chance may be of calling a true sample untypical, in each of the ways that it can be.
+constexpr double kFalseAlarm = 1e-4;
 
 /// As a share of the second moment of Z. Below it, rounding swamps the prior in a sample's precision.
 constexpr double kLeastNoise = 1e-12;
 
-/// Whether the noise and the codes of a sample look like the teacher's draws, as they do in equilibrium (Nishimori's
-/// identity). A chain that is caught with wrong atoms can mix well among its neighbours, but fails this.
+/// The counts by which samples can be told from the teacher's draws.
+struct Tally {
+  double seen = 0;
+  double noise = 0;  ///< the squared residual over delta
+  double codes = 0;
+  double zeros = 0;
+
+  /// Chernoff's exponents for the chi-squared and the binomial law: the larger is above t with a chance under 4 e^-t.
+  double surprise(double rho) const {
+    const auto term = [](double count, double expected) { return count > 0 ? count * std::log(count / expected) : 0; };
+    return std::max((noise - seen + term(seen, noise)) / 2,
+                    term(zeros, (1 - rho) * codes) + term(codes - zeros, rho * codes));
+  }
+};
+
+/// Whether the noise and the codes look like the teacher's, as they do in equilibrium (Nishimori's identity), in each
+/// sample and in all. A chain that is caught with a wrong atom or support can mix well nearby, but fails this.
 bool is_typical(const State& state, const Problem& problem, double delta) {
-  const auto near = [](double sum, double count, double mean, double variance) {
-    return std::abs(sum - count * mean) <= kTypicalDeviations * std::sqrt(count * variance);
-  };
-  const auto seen = static_cast<double>(count_seen(problem.y.values()));
-  const auto codes = static_cast<double>(state.x.size());
-  const auto zeros = static_cast<double>(std::ranges::count(state.x.values(), 0.0));
   const double rho = problem.x_prior.density();
-  return near(dot(state.residual.values(), state.residual.values()) / delta, seen, 1, 2) &&
-         near(zeros, codes, 1 - rho, rho * (1 - rho));
+  const double limit = std::log(4 / kFalseAlarm);
+  Tally all;
+  for (Index p = 0; p < state.x.cols(); ++p) {
+    const Tally sample{static_cast<double>(count_seen(problem.y.col(p))),
+                       dot(state.residual.col(p), state.residual.col(p)) / delta, static_cast<double>(state.x.rows()),
+                       static_cast<double>(std::ranges::count(state.x.col(p), 0.0))};
+    if (sample.surprise(rho) > limit + std::log(static_cast<double>(state.x.cols()))) return false;
+    all = {all.seen + sample.seen, all.noise + sample.noise, all.codes + sample.codes, all.zeros + sample.zeros};
+  }
+  return all.surprise(rho) <= limit;
 }
 
 class Sampling {

@@ -57,6 +57,8 @@ class BinarySite {
 Lanes correlations(std::span<const double> atom, const std::vector<Lanes>& tile) {
   Lanes sums{};
   for (std::size_t i = 0; i < atom.size(); ++i) {
+    // Unrolled in full, this loop would leave GCC to vectorise the outer one, with shuffles.
+#pragma GCC unroll 8
     for (Index lane = 0; lane < kTile; ++lane) sums[lane] += atom[i] * tile[i][lane];
   }
   return sums;

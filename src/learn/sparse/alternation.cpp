@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "learn/linalg.hpp"
 #include "learn/regression.hpp"
@@ -14,20 +15,27 @@
 namespace spinodal::sparse {
 namespace {
 
-constexpr double kSearchShare = 0.8;  ///< of the steps
+/// The shares of the steps by which the falling threshold and the repairs end.
+constexpr double kSearchShare = 0.4;
+constexpr double kRepairShare = 0.85;
 constexpr std::int64_t kStepsBetweenReplacements = 10;
+constexpr double kLastReplacement = 0.9;  ///< as a share of the falling threshold's steps
+constexpr std::int64_t kStepsForRepair = 15;
+constexpr Index kMostFailedRepairs = 5;  ///< in a row
+constexpr double kLeastGain = 0.01;      ///< of a repair, as a share of the cost of one atom
 
-/// The search sees (Y Y^T)^(-kWhitening / 2) Y, whose atoms are nearer to orthogonal. Directions with less than
-/// kWeakestDirection of the strongest one's power are mostly noise, and are raised no further.
-constexpr double kWhitening = 0.75;
+/// The search sees (Y Y^T)^(-1/2) Y, whose atoms are nearer to orthogonal. A direction is raised no further once it has
+/// under kWeakestDirection of the strongest one's power, or about kNoiseMargin times that of the noise.
 constexpr double kWeakestDirection = 0.003;
+constexpr double kNoiseMargin = 5;
 
-constexpr double kThresholdFall = 0.8;    ///< in each step after the search
-constexpr double kLeastThreshold = 1e-9;  ///< as a share of the typical non-zero code
+constexpr double kFirstRefiningThreshold = 0.3;  ///< as a share of the typical non-zero code
+constexpr double kThresholdFall = 0.8;           ///< in each step after the search
+constexpr double kLeastThreshold = 1e-9;         ///< as a share of the typical non-zero code
 
 /// A penalty of this share of the threshold keeps the atoms that pursuit would choose in the support.
 constexpr double kPenaltyShare = 0.3;
-constexpr int kSearchSweeps = 3;
+constexpr int kSearchSweeps = 2;
 constexpr int kRefiningSweeps = 100;
 
 class Alternation {
@@ -36,20 +44,27 @@ class Alternation {
 
   Learned run() {
     observe();
-    if (searches_) search();
+    if (searches_) {
+      whiten();
+      repair(search());
+      unwhiten();
+    }
     refine();
     result_.estimate = estimate();
     return std::move(result_);
   }
 
  private:
-  void search();
+  double search();
+  void repair(double threshold);
+  void search_step(double threshold);
+  void replace(Index atom, double threshold);
   void refine();
   void whiten();
   void unwhiten();
   void code(double threshold, bool searching);
   void update_toward_copy();
-  void replace_wasted_atom();
+  double cost(double threshold) const;
   double typical_code() const;
   double noise_threshold() const;
   Estimate estimate() const;
@@ -66,7 +81,8 @@ class Alternation {
   Matrix data_;
   Matrix unmix_;  ///< takes whitened data back; empty while data_ is Y
   Fit fit_;
-  Matrix lasso_codes_;  ///< before refitting, where the next descent starts
+  Matrix atoms_before_;  ///< the last search step's, for the momentum; empty after a jump
+  Matrix lasso_codes_;   ///< before refitting, where the next descent starts
   Pursuit pursuit_;
   Learned result_{.outcome = Outcome::out_of_steps};
 };
@@ -130,13 +146,14 @@ void Alternation::code(double threshold, bool searching) {
 
 void Alternation::whiten() {
   if (count_seen(data_.values()) < data_.size() || seen_power(data_) == 0) return;
-  const Matrix covariance = product(whole(data_), whole(data_).t());
-  const Matrix mix = matrix_power(covariance, -kWhitening / 2, kWeakestDirection);
+  Matrix covariance = product(whole(data_), whole(data_).t(), 1 / static_cast<double>(data_.cols()));
+  for (Index i = 0; i < covariance.rows(); ++i) covariance(i, i) += kNoiseMargin * lesson_.model.delta;
+  const Matrix mix = matrix_power(covariance, -0.5, kWeakestDirection);
   Matrix white = product(whole(mix), whole(data_));
   const double gain = std::sqrt(seen_power(data_) / seen_power(white));
   rescale(gain, white.values());
   data_ = std::move(white);
-  unmix_ = matrix_power(covariance, kWhitening / 2, kWeakestDirection);
+  unmix_ = matrix_power(covariance, 0.5, kWeakestDirection);
   rescale(1 / gain, unmix_.values());
   fit_.atoms = product(whole(mix), whole(fit_.atoms));
   normalise_columns(fit_.atoms);
@@ -160,31 +177,70 @@ void Alternation::unwhiten() {
   unmix_ = {};
 }
 
-void Alternation::replace_wasted_atom() {
-  const std::optional<Index> atom = wasted_atom(fit_.atoms, fit_.codes, fit_.atoms.cols());
-  if (atom) replace_atom(*atom, fit_.residual, fit_.atoms, fit_.codes);
+/// What codes and atoms both lower. For a residual that is up to date.
+double Alternation::cost(double threshold) const {
+  double penalty = 0;
+  for (const double code : fit_.codes.values()) {
+    penalty += recipe_.lasso ? 2 * std::abs(code) : (code != 0 ? threshold : 0);
+  }
+  return dot(fit_.residual.values(), fit_.residual.values()) + threshold * penalty;
 }
 
-void Alternation::search() {
-  whiten();
+/// Updates the atoms and then the codes.
+void Alternation::search_step(double threshold) {
+  ++result_.iterations;
+  recipe_.search(fit_);
+  const Matrix before = std::exchange(atoms_before_, fit_.atoms);
+  if (!before.empty()) {
+    rescale(1 + recipe_.momentum, fit_.atoms.values());
+    add_scaled(-recipe_.momentum, before.values(), fit_.atoms.values());
+    normalise_columns(fit_.atoms);
+  }
+  code(threshold, true);
+  observe();
+}
+
+/// Returns the threshold at which it ends.
+double Alternation::search() {
   const double steps = std::floor(kSearchShare * static_cast<double>(steps_));
   const double unit = typical_code();
   const double least = (recipe_.lasso ? kPenaltyShare : 1) * noise_threshold();
-  Matrix before = fit_.atoms;
+  double threshold = std::max(least, recipe_.first_threshold * unit);
+  code(threshold, true);
   while (static_cast<double>(result_.iterations) < steps) {
-    const double time = static_cast<double>(result_.iterations++) / steps;
+    const double time = static_cast<double>(result_.iterations + 1) / steps;
     const double level = recipe_.first_threshold * std::pow(recipe_.last_threshold / recipe_.first_threshold, time);
-    code(std::max(least, level * unit), true);
-    recipe_.search(fit_);
-    observe();
-    Matrix move = fit_.atoms;
-    add_scaled(-1, before.values(), move.values());
-    if (result_.iterations % kStepsBetweenReplacements == 0 && time < 0.9) replace_wasted_atom();
-    before = fit_.atoms;
-    add_scaled(recipe_.momentum, move.values(), fit_.atoms.values());
-    normalise_columns(fit_.atoms);
+    threshold = std::max(least, level * unit);
+    search_step(threshold);
+    if (result_.iterations % kStepsBetweenReplacements != 0 || time > kLastReplacement) continue;
+    if (const auto atom = wasted_atom(fit_.atoms, fit_.codes, fit_.atoms.cols())) replace(*atom, threshold);
   }
-  unwhiten();
+  return threshold;
+}
+
+void Alternation::replace(Index atom, double threshold) {
+  replace_atom(atom, fit_.residual, fit_.atoms, fit_.codes);
+  atoms_before_ = {};
+  code(threshold, true);
+}
+
+/// A search mostly ends a few atoms short, and a weak true atom looks like a spurious one. So the least useful atoms
+/// are replaced on trial, and the cost decides.
+void Alternation::repair(double threshold) {
+  const double last_step = kRepairShare * static_cast<double>(steps_) - static_cast<double>(kStepsForRepair);
+  const Index most_failures = std::min(kMostFailedRepairs, fit_.atoms.cols());
+  for (Index failures = 0; failures < most_failures && static_cast<double>(result_.iterations) <= last_step;) {
+    const double cost_before = cost(threshold);
+    Fit before = fit_;
+    replace(atoms_by_use(fit_.atoms, fit_.codes)[failures], threshold);
+    for (std::int64_t step = 0; step < kStepsForRepair; ++step) search_step(threshold);
+    if (cost(threshold) < (1 - kLeastGain / static_cast<double>(fit_.atoms.cols())) * cost_before) {
+      failures = 0;
+    } else {
+      fit_ = std::move(before);
+      ++failures;
+    }
+  }
 }
 
 /// The copy of each atom joins the data as one more sample, weighted by the ratio of the two noises.
@@ -208,7 +264,7 @@ void Alternation::update_toward_copy() {
 void Alternation::refine() {
   const double last = noise_threshold();
   const bool known = lesson_.model.eta == 0;
-  double threshold = known && !recipe_.lasso ? last : 0.3 * typical_code();
+  double threshold = known && !recipe_.lasso ? last : kFirstRefiningThreshold * typical_code();
   while (result_.iterations < steps_ && result_.outcome == Outcome::out_of_steps) {
     ++result_.iterations;
     threshold = std::max(last, threshold * kThresholdFall);

@@ -16,7 +16,7 @@ struct Recipe {
 };
 
 /// Alternates between codes and atoms. From a blind start without a copy of F it first searches for the atoms, on
-/// partly whitened data. Then the threshold falls to the level of the noise, on the data as given.
+/// whitened data. Then the threshold falls to the level of the noise, on the data as given.
 Learned alternate(const Lesson& lesson, const Recipe& recipe);
 
 }  // namespace spinodal::sparse

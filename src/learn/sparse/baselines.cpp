@@ -17,20 +17,20 @@ using sparse::Recipe;
 constexpr Recipe kMod{.lasso = false,
                       .search = sparse::update_by_least_squares,
                       .refine = sparse::update_by_least_squares,
-                      .first_threshold = 1,
-                      .last_threshold = 0.4,
-                      .momentum = 0};
+                      .first_threshold = 0.7,
+                      .last_threshold = 0.35,
+                      .momentum = 0.5};
 constexpr Recipe kKsvd{.lasso = false,
                        .search = sparse::update_by_rank_one_fits,
                        .refine = sparse::update_by_rank_one_fits,
-                       .first_threshold = 1,
-                       .last_threshold = 0.4,
-                       .momentum = 0};
+                       .first_threshold = 0.7,
+                       .last_threshold = 0.35,
+                       .momentum = 0.5};
 constexpr Recipe kL1{.lasso = true,
                      .search = sparse::update_on_spheres,
                      .refine = sparse::update_by_least_squares,
-                     .first_threshold = 0.5,
-                     .last_threshold = 0.1,
+                     .first_threshold = 0.25,
+                     .last_threshold = 0.05,
                      .momentum = 0.8};
 
 template <const Recipe& recipe>
