@@ -51,10 +51,23 @@ void Differences::add(const std::string& topic, const std::string& stored, const
 
 void Differences::compare_conditions() {
   for (const auto& [name, value] : job_conditions(job_)) {
-    const std::string key = name.starts_with("success_") ? "[success] " + name.substr(name.find('_') + 1) : name;
+    const std::string key = name == "success_below" ? "[success] below" : name;
     const std::string stored = file_.literal(name);
-    if (stored == literal(value)) continue;
+    if (stored == literal(value) || name == "success_metric") continue;
     add(name, fmt::format("{} = {}", key, stored), fmt::format("{} = {}", key, literal(value)));
+  }
+}
+
+void Differences::compare_metric(const Grid& grid, std::span<const std::size_t> cells) {
+  const Success stored{.metric = metric_named(file_.text("success_metric"))};
+  if (stored.metric == job_.success.metric) return;
+  for (const std::size_t cell : cells) {
+    if (cell == kNowhere) continue;
+    const auto line = [parameters = grid.parameters(cell)](const Success& success) {
+      const auto metric = static_cast<std::size_t>(success_metric(success, parameters));
+      return fmt::format("[success] metric = \"{}\"", kMetricNames.at(metric));
+    };
+    if (line(stored) != line(job_.success)) return add("success_metric", line(stored), line(job_.success));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 
 #include "sweep/job.hpp"
@@ -14,8 +15,11 @@ class Differences {
  public:
   Differences(const ResultsFile& file, const Job& job) : file_(file), job_(job) {}
 
-  /// The seed and the other conditions of the whole file.
+  /// The seed and the other conditions of the whole file, but the metric of success.
   void compare_conditions();
+
+  /// That metric, at the cells of the job's grid that stored results go to, since its default depends on the model.
+  void compare_metric(const Grid& grid, std::span<const std::size_t> cells);
 
   /// The revision and settings of an algorithm that has stored results.
   void compare_algorithm(const std::string& name);

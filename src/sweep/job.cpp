@@ -54,15 +54,6 @@ void read_transitions(const Node& table, Job& job) {
   job.along = key.name;
 }
 
-bool is_default_everywhere(Metric metric, const Job& job) {
-  bool same = true;
-  for (const Grid* grid : {&job.model, &job.trials, &job.bisections}) {
-    visit_landmarks(*grid,
-                    [&](std::size_t cell) { same = same && success_metric({}, grid->parameters(cell)) == metric; });
-  }
-  return same;
-}
-
 void read_success(const Node& table, Job& job) {
   require_keys(table, "[success]", {"metric", "below"});
   if (const Node* below = table.find("below")) {
@@ -70,10 +61,7 @@ void read_success(const Node& table, Job& job) {
   }
   if (const Node* node = table.find("metric")) {
     const Key key{.name = "metric", .kind = Key::Kind::choice, .choices = {kMetricNames.begin(), kMetricNames.end()}};
-    const auto named = std::ranges::find(key.choices, std::get<std::string>(read_value(*node, key)));
-    const auto metric = static_cast<Metric>(named - key.choices.begin());
-    // Spelling out the default must not make another job of it.
-    if (!is_default_everywhere(metric, job)) job.success.metric = metric;
+    job.success.metric = metric_named(std::get<std::string>(read_value(*node, key)));
   }
 }
 
@@ -132,6 +120,11 @@ Job read_job(const std::filesystem::path& file, std::span<const std::string> ove
     attach_program(algorithm, program.words, program.revision);
   }
   return job;
+}
+
+std::optional<Metric> metric_named(std::string_view name) {
+  const auto found = std::ranges::find(kMetricNames, name);
+  return found == kMetricNames.end() ? std::nullopt : std::optional(static_cast<Metric>(found - kMetricNames.begin()));
 }
 
 Start start_at(const Grid& grid, std::size_t cell) {

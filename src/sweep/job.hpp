@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,6 +20,8 @@ inline constexpr std::size_t kMaxJobBytes = std::size_t{1} << 20;
 
 /// In the order of Metric.
 inline constexpr std::array<const char*, 3> kMetricNames{"mse_x", "mse_f", "mse_z"};
+
+std::optional<Metric> metric_named(std::string_view name);
 
 /// An algorithm under the name that a job gives it.
 struct JobAlgorithm {

@@ -68,6 +68,7 @@ class Resumption {
     const bool precious = part != Part::predictions;
     sort_out_algorithms(frame, precious);
     const Targets targets = find_targets(frame, table, precious);
+    if (is_counted(part)) differences_.compare_metric(table.grid, targets);
     if (part == Part::theory && !keeps_theory(stored)) return;
     if (!table.status.empty()) copy_cells(stored, frame.status, targets, table);
   }

@@ -194,8 +194,7 @@ BOOST_AUTO_TEST_CASE(an_override_replaces_a_value_in_every_table) {
 }
 
 BOOST_AUTO_TEST_CASE(a_default_that_is_spelt_out_changes_nothing) {
-  BOOST_TEST(same_work(parse(kModel), parse("seed = 1.0\n" + kModel + "eta = inf\n[success]\nmetric = \"mse_f\"")));
-  BOOST_TEST((parse(kModel + "eta = [1, inf]\n[success]\nmetric = \"mse_f\"").success.metric == Metric::mse_f));
+  BOOST_TEST(same_work(parse(kModel), parse("seed = 1.0\n" + kModel + "eta = inf\n[transitions]\nalong = \"pi\"")));
 }
 
 BOOST_AUTO_TEST_CASE(a_refusal_names_the_line_the_key_and_the_mend) {

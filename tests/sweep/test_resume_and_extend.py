@@ -117,6 +117,7 @@ def test_a_job_that_would_change_or_drop_results_is_refused_with_the_difference(
         ("trials=[]", "made with [trials] at"),
         ("sample_complexity.pi.to=3", "pi_to = 2, and this job has pi_to = 3"),
         ("success.below=0.1", "below = 0.01, and this job has [success] below = 0.1"),
+        ("success.metric=mse_z", 'metric = "mse_x", and this job has [success] metric = "mse_z"'),
         ("transitions.along=rho", 'along = "pi", and this job has along = "rho"'),
         ("algorithms.short.steps=4", "steps = 3 for short, and this job has steps = 4; compute those trials again with "
                                      "--redo short"),
@@ -138,6 +139,20 @@ def test_two_revisions_are_never_mixed_and_redo_recomputes_one_algorithm(run, fi
     assert same_time.sel(algorithm="amp").all()
     assert not same_time.sel(algorithm="short").all()
     assert_same_numbers(file, tmp_path / "job.h5.bak")
+
+
+def test_a_metric_may_be_named_where_it_was_the_default(run, file):
+    theory_only = ["trials=[]", "sample_complexity=[]"]
+    run(*theory_only)
+    run(*theory_only, "model.eta=[0.01, inf]", "success.metric=mse_x")
+    assert load(file).attrs["success_metric"] == "mse_x"
+    assert 'this job has [success] metric = "mse_f"' in refusal(run, file, *theory_only, "model.eta=[0.01, inf]")
+
+
+def test_redo_drops_an_algorithm_that_the_job_no_longer_names(run, file, tmp_path):
+    run()
+    run("trials.algorithm=amp", options=["--redo", "short"])
+    xr.testing.assert_equal(load(file, "trials"), load(tmp_path / "job.h5.bak", "trials").sel(algorithm=["amp"]))
 
 
 def test_fresh_starts_over_and_keeps_the_old_file(run, file, tmp_path):
