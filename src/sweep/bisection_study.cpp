@@ -1,4 +1,8 @@
+#include <fmt/core.h>
+
+#include <array>
 #include <cmath>
+#include <stdexcept>
 
 #include "sweep/bisection.hpp"
 #include "sweep/setup.hpp"
@@ -6,6 +10,13 @@
 
 namespace spinodal::sweep {
 namespace {
+
+/// Without the error that decides, every try would seem to fail.
+void require_error(const Errors& errors, Metric metric) {
+  if (!std::isnan(std::array{errors.x, errors.f, errors.z}.at(static_cast<std::size_t>(metric)))) return;
+  throw std::runtime_error(fmt::format(
+      "the estimate has no {}, by which success is judged; choose another [success] metric", name_of(metric)));
+}
 
 /// A task finds the smallest pi at which one algorithm succeeds on the first columns of one instance.
 class BisectionStudy final : public Study {
@@ -55,6 +66,9 @@ class BisectionStudy final : public Study {
       const TrialResult result = run_trial(setup.teacher, setup.instance, setup.algorithm,
                                            {.threads = resources.threads, .stop = resources.stop});
       interrupted = result.outcome == Outcome::interrupted;
+      if (!interrupted && result.outcome != Outcome::diverged) {
+        require_error(result.score.mse, success_metric(job_.success, setup.teacher));
+      }
       return is_success(result.score.mse);
     };
     const std::optional<Index> fewest = fewest_samples(samples_at(job_.pi_from), samples_at(job_.pi_to), succeeds);

@@ -64,8 +64,7 @@ void Differences::compare_metric(const Grid& grid, std::span<const std::size_t> 
   for (const std::size_t cell : cells) {
     if (cell == kNowhere) continue;
     const auto line = [parameters = grid.parameters(cell)](const Success& success) {
-      const auto metric = static_cast<std::size_t>(success_metric(success, parameters));
-      return fmt::format("[success] metric = \"{}\"", kMetricNames.at(metric));
+      return fmt::format("[success] metric = \"{}\"", name_of(success_metric(success, parameters)));
     };
     if (line(stored) != line(job_.success)) return add("success_metric", line(stored), line(job_.success));
   }

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <optional>
 
 namespace spinodal::sweep {
 namespace {
@@ -113,34 +112,37 @@ struct Override {
   Node value;
 };
 
-std::optional<Override> try_override(const std::string& assignment, const Origin& origin) try {
-  const toml::table parsed = toml::parse(assignment);
+/// A shell removes the quotes from activation="sign".
+std::string with_quotes(const std::string& assignment) {
+  const std::size_t start = assignment.find('=') + 1;
+  const std::string value = assignment.substr(start);
+  const bool is_word = start > 0 && is_bare(value) && std::isalpha(static_cast<unsigned char>(value.front()));
+  const bool is_toml = value == "true" || value == "false" || value == "inf" || value == "nan";
+  return is_word && !is_toml ? assignment.substr(0, start) + toml_string(value) : assignment;
+}
+
+Override parse_override(const std::string& assignment) {
+  const Origin origin{"--set " + shortened(assignment), false};
+  const auto refusal = [&](std::string_view cause) {
+    return InputError(fmt::format(
+        R"({}: this is not KEY=VALUE with a TOML value ({}); write --set model.rho=0.2 or --set 'trials.algorithm=["amp"]')",
+        origin.name, cause));
+  };
+  toml::table parsed;
+  try {
+    parsed = toml::parse(with_quotes(assignment));
+  } catch (const toml::parse_error& error) {
+    throw refusal(error.description());
+  }
   Override found;
   const toml::node* node = &parsed;
   for (const toml::table* table = &parsed; table && !table->is_inline(); table = node->as_table()) {
-    if (table->size() != 1) return std::nullopt;
+    if (table->size() != 1) throw refusal("it must set one key");
     found.path.emplace_back(table->cbegin()->first.str());
     node = table->get(found.path.back());
   }
   found.value = convert(*node, found.path.back(), origin.name, origin);
   return found;
-} catch (const toml::parse_error&) {
-  return std::nullopt;
-}
-
-Override parse_override(const std::string& assignment) {
-  const Origin origin{"--set " + shortened(assignment), false};
-  if (auto found = try_override(assignment, origin)) return *found;
-  // A shell removes the quotes from activation="sign".
-  const std::size_t value = assignment.find('=') + 1;
-  if (value > 0 && is_bare(assignment.substr(value))) {
-    if (auto found = try_override(assignment.substr(0, value) + toml_string(assignment.substr(value)), origin)) {
-      return *found;
-    }
-  }
-  throw InputError(fmt::format(
-      "{}: this is not KEY=VALUE with a TOML value; write --set trials.count=4 or --set 'trials.algorithm=[\"amp\"]'",
-      origin.name));
 }
 
 bool is_list_of_tables(const Node& node) {

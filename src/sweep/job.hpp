@@ -21,6 +21,7 @@ inline constexpr std::size_t kMaxJobBytes = std::size_t{1} << 20;
 /// In the order of Metric.
 inline constexpr std::array<const char*, 3> kMetricNames{"mse_x", "mse_f", "mse_z"};
 
+inline const char* name_of(Metric metric) { return kMetricNames.at(static_cast<std::size_t>(metric)); }
 std::optional<Metric> metric_named(std::string_view name);
 
 /// An algorithm under the name that a job gives it.

@@ -69,7 +69,7 @@ store::Attributes job_conditions(const Job& job) {
   const auto& metric = job.success.metric;
   return {{"seed", static_cast<std::int64_t>(job.seed)},
           {"along", job.along},
-          {"success_metric", metric ? kMetricNames.at(static_cast<std::size_t>(*metric)) : "default"},
+          {"success_metric", metric ? name_of(*metric) : "default"},
           {"success_below", job.success.below}};
 }
 

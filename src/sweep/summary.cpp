@@ -1,6 +1,8 @@
 #include "sweep/summary.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
 
 #include "sweep/quantity.hpp"
 #include "sweep/statistics.hpp"
@@ -76,11 +78,19 @@ std::vector<Column> summary_columns(const Table& trials) {
   return columns;
 }
 
-std::size_t count_successes(const Table& trials, const Instances& instances, const SuccessTest& is_success) {
+/// Nothing if a trial lacks the error that would decide, as from an algorithm that estimates Z alone.
+std::optional<std::size_t> count_successes(const Table& trials, const Instances& instances, const Success& rule,
+                                           const Parameters& parameters) {
   const auto &x = trials.values("mse_x"), &f = trials.values("mse_f"), &z = trials.values("mse_z");
+  const std::vector<double>& deciding = trials.values(name_of(success_metric(rule, parameters)));
+  const SuccessTest is_success(rule, parameters);
   std::size_t successes = 0;
-  instances.for_each_scored([&](std::size_t cell) { successes += is_success({x[cell], f[cell], z[cell]}) ? 1 : 0; });
-  return successes;
+  bool judged = true;
+  instances.for_each_scored([&](std::size_t cell) {
+    judged = judged && !std::isnan(deciding[cell]);
+    successes += is_success({x[cell], f[cell], z[cell]}) ? 1 : 0;
+  });
+  return judged ? std::optional(successes) : std::nullopt;
 }
 
 }  // namespace
@@ -97,11 +107,11 @@ Table summarise_trials(const Job& job, const Results& results) {
     const std::size_t count = instances.finished();
     if (count == 0) continue;
 
-    const std::size_t successes = count_successes(trials, instances, {job.success, summary.grid.parameters(point)});
-    const Interval interval = wilson_interval(successes, count);
+    const auto successes = count_successes(trials, instances, job.success, summary.grid.parameters(point));
+    const double share = successes ? static_cast<double>(*successes) / static_cast<double>(count) : kNaN;
+    const Interval interval = successes ? wilson_interval(*successes, count) : Interval{};
     Row row(summary, point);
-    row.add(count, instances.count(kDiverged), static_cast<double>(successes) / static_cast<double>(count),
-            interval.low, interval.high);
+    row.add(count, instances.count(kDiverged), share, interval.low, interval.high);
     for (const Column& column : trials.columns) {
       if (!is_summarised(column)) continue;
       instances.gather(column.values, sample);

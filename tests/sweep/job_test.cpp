@@ -254,6 +254,9 @@ BOOST_AUTO_TEST_CASE(a_refusal_names_the_line_the_key_and_the_mend) {
   }
   BOOST_TEST(refusal(kModel, {"model.rho=2"}) == "--set model.rho=2: rho = 2 must lie in (0, 1]");
   BOOST_TEST(refusal(kModel, {"model.rho"}).starts_with("--set model.rho: this is not KEY=VALUE"));
+  for (const char* malformed : {"", "seed=1\nrho=1", "model.rho=.1", "seed=99999999999999999999"}) {
+    BOOST_TEST(refusal(kModel, {malformed}).find("this is not KEY=VALUE") != std::string::npos);
+  }
   BOOST_TEST(refusal(kModel, {"model.pi.to=2"}).starts_with("--set model.pi.to=2: pi = 4 is not a table"));
 }
 

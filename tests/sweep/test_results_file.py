@@ -223,6 +223,15 @@ def test_the_summary_is_what_numpy_makes_of_the_trials(run, cli):
     np.testing.assert_allclose([summary.success_low.sel(point).item(), summary.success_high.sel(point).item()], wilson)
 
 
+def test_success_is_not_judged_without_its_error(run):
+    job = CENTRAL + '[trials]\natoms = 16\nalgorithm = "rie"\n'
+    assert np.isnan(load(run(job), "summary")[["success", "success_low", "success_high"]].to_array()).all()
+    assert (load(run(job, "--set", "success.metric=mse_z", output="z.h5"), "summary").success == 1).all()
+    run(CENTRAL + '[sample_complexity]\natoms = 16\nalgorithm = "rie"\npi = { from = 1, to = 2 }', output="pi.h5",
+        status=1)
+    assert "the estimate has no mse_f" in run.stdout
+
+
 def test_each_start_has_the_prediction_of_its_own_branch(run):
     job = CENTRAL + '[trials]\natoms = 16\npi = 3.5\nstart = ["blind", "informed"]\n[algorithms.amp]\nsteps = 2'
     np.testing.assert_allclose(load(run(job), "summary").predicted_mse_x.squeeze(), [0.07487239054, 2.405163930e-4],
