@@ -87,8 +87,8 @@ Learned run(const Lesson& given) {
     if (amp.diverged()) return {.outcome = Outcome::diverged, .iterations = step};
     if (lesson.observe) lesson.observe(amp.estimate());
     if (annealing) continue;
-    if (learning) amp.learn_parameters();
-    if (amp.change() < lesson.setting("tolerance")) result.outcome = Outcome::converged;
+    const double relearned = learning ? amp.learn_parameters() : 0;
+    if (std::max(amp.change(), relearned) < lesson.setting("tolerance")) result.outcome = Outcome::converged;
   }
   result.estimate = amp.estimate();
   if (learning) result.learned = {{"rho", amp.parameters().rho}, {"delta", amp.parameters().delta}};

@@ -176,7 +176,8 @@ void Iteration::update_row_offsets(const Field& field) {
   }
 }
 
-void Iteration::learn_parameters() {
+double Iteration::learn_parameters() {
+  const Parameters before = parameters_;
   const double ratio = std::clamp(noise_ratio_, 1 / kLargestNoiseStep, kLargestNoiseStep);
   parameters_.delta = std::max(parameters_.delta * std::pow(ratio, damping_), kLeastVariance * z_power());
   parameters_.rho = std::clamp(active_share_, 1 / static_cast<double>(x_.mean.size()), 1.0);
@@ -185,6 +186,9 @@ void Iteration::learn_parameters() {
   if (model_.channel(false).activation().real_share() > 0 && x_power_ > 0) {
     x_scale_ = std::sqrt(x_power_ / model_.x_prior.second_moment());
   }
+  return std::max(std::abs(std::log(parameters_.rho / before.rho)),
+                  std::abs(std::log(parameters_.delta / before.delta))) /
+         damping_;
 }
 
 void Iteration::replace_wasted_atom() {

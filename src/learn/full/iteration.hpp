@@ -22,8 +22,9 @@ class Iteration {
 
   void step(const Guidance& guidance);
 
-  /// Moves rho, delta and the scale of X toward their most likely values, as of the last step.
-  void learn_parameters();
+  /// Moves rho, delta and the scale of X toward their most likely values, as of the last step. Returns the larger
+  /// relative change of the first two, undamped.
+  double learn_parameters();
 
   /// Points an atom that does no work at what the others explain worst.
   void replace_wasted_atom();

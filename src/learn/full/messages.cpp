@@ -10,6 +10,10 @@
 namespace spinodal::full {
 namespace {
 
+/// Where the likelihood is not log-concave, a sum of h can come out near 0 or below, and throw a mean far away. It is
+/// kept above this share of the sum of g^2, which it equals at large size.
+constexpr double kLeastCurvature = 0.5;
+
 /// The entrywise product.
 Matrix operator*(Matrix a, const Matrix& b) {
   for (Index i = 0; i < a.size(); ++i) a.data()[i] *= b.data()[i];
@@ -31,11 +35,10 @@ Matrix operator-(Matrix a, const Matrix& b) {
   return a;
 }
 
-/// A precision that came out negative, as it can where the likelihood is not log-concave, is raised to 0. The field
-/// keeps its slope at the present mean.
-void make_proper(Field& field, const Matrix& mean) {
+/// Raises each precision to the least that is allowed. The field keeps its slope at the present mean.
+void make_proper(Field& field, const Matrix& mean, const Matrix& least) {
   for (Index i = 0; i < mean.size(); ++i) {
-    const double lack = std::max(0.0, -field.a.data()[i]);
+    const double lack = std::max(0.0, least.data()[i] - field.a.data()[i]);
     field.a.data()[i] += lack;
     field.b.data()[i] += lack * mean.data()[i];
   }
@@ -66,7 +69,10 @@ Field field(const Factor& own, const Factor& other, bool other_known, const Outp
     field.a = std::move(field.a) + expected - actual;
     field.b = std::move(field.b) - own.before * reaction;
   }
-  make_proper(field, own.damped);
+  const bool log_concave = std::ranges::none_of(out.h.values(), [](double h) { return h < 0; });
+  make_proper(field, own.damped,
+              log_concave ? Matrix(own.mean.rows(), own.mean.cols())
+                          : kLeastCurvature * sum(other.damped * other.damped, out.g * out.g));
   return field;
 }
 
