@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "spinodal/matrix.hpp"
 
 namespace spinodal::amp {
@@ -21,9 +23,12 @@ class Basis {
   /// The columns that have these coordinates.
   Matrix vectors(Matrix coordinates) const;
 
+  /// The data's sum of squares along each principal axis; empty for the default basis.
+  const std::vector<double>& powers() const { return powers_; }
+
  private:
   Matrix axes_;
-  Matrix back_; // LAB
+  std::vector<double> powers_;
 };
 
 }  // namespace spinodal::amp

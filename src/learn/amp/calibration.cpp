@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "learn/amp/knob.hpp"
+#include "learn/regression.hpp"
 
 namespace spinodal::amp {
 namespace {
@@ -17,17 +17,6 @@ constexpr double kLeastPower = 1e-12;
 
 /// In a step, the noise is multiplied by at most this, to the power of the damping.
 constexpr double kLargestNoiseStep = 1.5;
-
-double seen_power(const Matrix& y) {
-  double sum = 0;
-  double count = 0;
-  for (const double entry : y.values()) {
-    if (std::isnan(entry)) continue;
-    sum += entry * entry;
-    ++count;
-  }
-  return sum / std::max(count, 1.0);
-}
 
 }  // namespace
 
@@ -59,7 +48,7 @@ bool Calibration::fit_prior(const Activity& activity, double tolerance) {
 bool Calibration::fit_noise(const Movement& moved, double damping, double least, double tolerance) {
   if (!(moved.h > 0)) return false;
   const double ratio = moved.g2 / moved.h;
-  const double factor = std::pow(std::clamp(ratio, 1 / kLargestNoiseStep, kLargestNoiseStep), damping * KNOB(NS, 1));
+  const double factor = std::pow(std::clamp(ratio, 1 / kLargestNoiseStep, kLargestNoiseStep), damping);
   noise_ = std::max(noise_ * factor, least);
   return std::abs(ratio - 1) < tolerance || noise_ == least;
 }

@@ -28,8 +28,6 @@ class Calibration {
   /// that, or at `least`.
   bool fit_noise(const Movement& moved, double damping, double least, double tolerance = 0);
 
-  void set_noise(double noise) { noise_ = noise; }
-
  private:
   double density_;
   double scale_ = 1;

@@ -53,7 +53,7 @@ void Factor<T>::damp(Part part) {
 }
 
 template <class T>
-void Factor<T>::couple(Coupling<T>& out, bool clip) const {
+void Factor<T>::couple(Coupling<T>& out, bool clip, double reaction, double trust) const {
   const T share = 1 / static_cast<T>(atoms());
   const T typical = share * std::reduce(atom_variance_.begin(), atom_variance_.end());
   std::ranges::fill(out.power, 0);
@@ -61,7 +61,8 @@ void Factor<T>::couple(Coupling<T>& out, bool clip) const {
     for (Index k = 0; k < atoms(); ++k) out.power[k] += share * work.atom_power[k];
   }
   for (Index k = 0; k < atoms(); ++k) {
-    const T gain = out.power[k] - share * atom_variance_[k];
+    out.power[k] *= static_cast<T>(trust);
+    const T gain = out.power[k] - static_cast<T>(reaction) * share * atom_variance_[k];
     out.gain[k] = clip ? std::max<T>(gain, 0) : gain;
     out.doubt[k] = typical > 0 ? atom_variance_[k] / typical : 1;
   }

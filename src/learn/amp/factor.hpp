@@ -37,8 +37,8 @@ class Factor {
   /// Moves the damped means toward the means. The lanes' `weight` must be set.
   void damp(Part part);
 
-  /// Once every batch is damped. With `clip`, no gain is negative.
-  void couple(Coupling<T>& out, bool clip) const;
+  /// Once every batch is damped. With `clip`, no gain is negative. The last two are as in Temper.
+  void couple(Coupling<T>& out, bool clip, double reaction = 1, double trust = 1) const;
 
   /// New means, from the other factor's product with g in `b`, which is overwritten.
   void update(Part part, Panel<T> b, const Coupling<T>& other, InputSide<T>& side);

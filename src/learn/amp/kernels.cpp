@@ -56,14 +56,14 @@ HWY_INLINE V inverse_root(V x) {
   }
 }
 
-/// exp(x) for x <= 0, and not below a floor at which it no longer matters and cannot become denormal. In single
+/// exp(-x / 2) for x >= 0, and not below a floor at which it no longer matters and cannot become denormal. In single
 /// precision this takes half the instructions of Highway's Exp, for a relative error of 3e-7 + 1e-7 |x|.
 template <class T, class V>
-HWY_INLINE V decay(V x) {
+HWY_INLINE V bell(V x) {
   if constexpr (std::is_same_v<T, float>) {
     constexpr float kLog2E = 1.44269504F;
     constexpr float kRounder = 12582912 + 127;  // 1.5 2^23 leaves a whole number in the low bits; 127 is the bias
-    const V power = hn::Max(x * all(kLog2E), all(-80.0F));
+    const V power = hn::Max(x * all(-kLog2E / 2), all(-80.0F));
     const V shifted = power + all(kRounder);
     const V rest = power - (shifted - all(kRounder));
     V series = all(0.00132669704F);
@@ -73,7 +73,7 @@ HWY_INLINE V decay(V x) {
     const auto exponent = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Tag<T>>(), shifted));
     return series * hn::BitCast(Tag<T>(), exponent);
   } else {
-    return hn::Exp(Tag<T>(), hn::Max(x, all(-200.0)));
+    return hn::Exp(Tag<T>(), hn::Max(x * all(-0.5), all(-200.0)));
   }
 }
 
@@ -89,7 +89,7 @@ void predict(const PredictJob<T>& given) {
     for (Index l = 0; l < job.omega.lanes; l += width<T>(), at += width<T>()) {
       const auto lane_variance = load(job.lane_variance + l);
       const auto reaction = hn::MulAdd(power, lane_variance, variance * load(job.lane_power + l));
-      store(job.omega.data + at, hn::NegMulAdd(reaction, load(job.g + at), load(job.omega.data + at) + offset));
+      store(job.omega.data + at, hn::NegMulAdd(reaction, load(job.g + at), offset));
       store(job.v + at, hn::MulAdd(variance, lane_variance, reaction + all(job.heat)));
     }
   }
@@ -174,14 +174,23 @@ Activity gauss_bernoulli(const DenoiseJob<T>& given) {
   const DenoiseJob<T> job = given;
   const auto prior_odds = all((1 - job.density) / job.density * std::sqrt(job.slab));
   const auto precision = all(1 / job.slab);
+  const Index size = std::ssize(job.a);
+  // In one loop, the chain of dependent operations would be too long for the CPU to overlap its turns. Between the
+  // loops, `variance` holds sqrt(v) and `mean` holds the exponent, and then the odds times sqrt(v).
+  for (Index at = 0; at < size; at += width<T>()) {
+    const auto root_v = inverse_root<T>(load(job.a.data() + at) + precision);
+    const auto score = load(job.b + at) * root_v;
+    store(job.variance + at, root_v);
+    store(job.mean + at, score * score);
+  }
+  for (Index at = 0; at < size; at += width<T>()) store(job.mean + at, prior_odds * bell<T>(load(job.mean + at)));
   auto active = all(T{0});
   auto power = all(T{0});
-  for (Index at = 0; at < std::ssize(job.a); at += width<T>()) {
-    const auto b = load(job.b + at);
-    const auto root_v = inverse_root<T>(load(job.a.data() + at) + precision);
+  for (Index at = 0; at < size; at += width<T>()) {
+    const auto root_v = load(job.variance + at);
+    const auto against = load(job.mean + at);
     const auto v = root_v * root_v;
-    const auto m = b * v;
-    const auto against = prior_odds * decay<T>(all(T{-0.5}) * b * m);
+    const auto m = load(job.b + at) * v;
     const auto norm = all(T{1}) / (root_v + against);
     const auto on = root_v * norm;
     const auto mean = on * m;
@@ -192,6 +201,18 @@ Activity gauss_bernoulli(const DenoiseJob<T>& given) {
     power = power + hn::MulAdd(mean, mean, variance);
   }
   return {.active = sum(active), .power = sum(power)};
+}
+
+template <class T>
+void normal(const NormalJob<T>& given) {
+  const NormalJob<T> job = given;
+  for (Index k = 0, at = 0; k < job.mean.lines; ++k) {
+    for (Index l = 0; l < job.mean.lanes; l += width<T>(), at += width<T>()) {
+      const auto variance = all(T{1}) / (all(T{1}) + load(job.lane_a + l) + load(job.a + at));
+      store(job.variance + at, variance);
+      store(job.mean.data + at, variance * load(job.b + at));
+    }
+  }
 }
 
 template <class T>
@@ -222,14 +243,14 @@ void sphere(const SphereJob<T>& given) {
     const auto factor = all(2 / (spread + std::sqrt(spread * spread + 4 * sum(powers))));
     for (Index l = 0; l < job.mean.lanes; l += width<T>()) {
       store(mean + l, factor * load(mean + l));
-      store(variance + l, factor * load(variance + l));
+      store(variance + l, factor * all(job.doubt) * load(variance + l));
     }
   }
 }
 
 template <class T>
 constexpr Kernels<T> kTable{predict<T>, absorb<T>,          damp<T>,           field<T>,
-                            tally<T>,   gauss_bernoulli<T>, gaussian_noise<T>, sphere<T>};
+                            tally<T>,   gauss_bernoulli<T>, normal<T>, gaussian_noise<T>, sphere<T>};
 
 const Kernels<float>* single_kernels() { return &kTable<float>; }
 const Kernels<double>* double_kernels() { return &kTable<double>; }

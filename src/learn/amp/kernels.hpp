@@ -11,7 +11,7 @@
 namespace spinodal::amp {
 
 /// reaction = line_power lane_variance + line_variance lane_power
-/// omega += line_offset - reaction g,   v = reaction + line_variance lane_variance + heat
+/// omega = line_offset - reaction g,   v = reaction + line_variance lane_variance + heat
 template <class T>
 struct PredictJob {
   Panel<T> omega;
@@ -92,6 +92,16 @@ struct Activity {
   double power = 0;   ///< of the posterior's second moment
 };
 
+/// The posterior of x ~ N(0, 1), given exp(-(a + lane_a) x^2 / 2 + b x).
+template <class T>
+struct NormalJob {
+  Panel<T> mean;
+  T* variance;
+  const T* a;
+  const T* b;
+  const T* lane_a;
+};
+
 /// h = 1 / (noise + v) and g = (y - omega) h; both are 0 where y is NaN.
 template <class T>
 struct RespondJob {
@@ -103,12 +113,14 @@ struct RespondJob {
   T noise;
 };
 
-/// Multiplies each line's mean and variance by the number that makes sum_l lane_share (mean^2 + variance) = 1.
+/// Multiplies each line's mean and variance by the number that makes sum_l lane_share (mean^2 + variance) = 1, and
+/// then the variance by `doubt`.
 template <class T>
 struct SphereJob {
   Panel<T> mean;
   T* variance;
   const T* lane_share;
+  T doubt;
 };
 
 template <class T>
@@ -119,6 +131,7 @@ struct Kernels {
   void (*field)(const FieldJob<T>&);
   void (*tally)(const TallyJob<T>&);
   Activity (*gauss_bernoulli)(const DenoiseJob<T>&);
+  void (*normal)(const NormalJob<T>&);
   void (*gaussian_noise)(const RespondJob<T>&);
   void (*sphere)(const SphereJob<T>&);
 };

@@ -3,8 +3,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "learn/amp/knob.hpp"
-
 namespace spinodal::amp {
 namespace {
 
@@ -13,7 +11,7 @@ namespace {
 constexpr double kLeastCurvature = 0.05;
 
 /// How fast the velocity of F follows its updates, as a share of the damping.
-constexpr double kVelocityRate = 0.1;
+constexpr double kVelocityRate = 0.5;
 
 template <class T>
 double average(const Aligned<T>& lanes, Index count) {
@@ -24,7 +22,7 @@ double average(const Aligned<T>& lanes, Index count) {
 
 Batching batching_for(Index samples, Index rows, Index atoms, int workers) {
   // Small products want their batch in the second cache. Large ones want to spread the cost of packing F.
-  const Index widest = KNOB(WIDTH, 0) > 0 ? Index(KNOB(WIDTH, 0)) : rows * atoms <= 64 * 128 ? 128 : rows * atoms <= 256 * 512 ? 256 : 512;
+  const Index widest = rows * atoms <= 64 * 128 ? 128 : rows * atoms <= 256 * 512 ? 256 : 512;
   const Index rounds = (samples + widest * workers - 1) / (widest * workers);
   return {samples, Batching::round_up((samples + rounds * workers - 1) / (rounds * workers))};
 }
@@ -68,8 +66,7 @@ void Layer<T>::begin(const StepOptions& options) {
   f_.begin_step(options.damping);
   x_.begin_step(options.damping);
   f_.damp({});
-  f_.couple(from_f_, options_.blind);
-  if (step_.ridge != 1 || step_.trust != 1) for (Index k = 0; k < atoms(); ++k) { T ridge = (from_f_.power[k] - from_f_.gain[k]) * step_.ridge; from_f_.power[k] *= step_.trust; from_f_.gain[k] = std::max<T>(from_f_.power[k] - ridge, 0); } // LAB
+  f_.couple(from_f_, options_.blind, options.reaction, options.trust);
   for (Workspace& work : workspaces_) {
     std::ranges::fill(work.b_f, 0);
     std::ranges::fill(work.row_g, 0);
@@ -82,7 +79,6 @@ template <class T>
 void Layer<T>::predict(Part part, double heat) {
   Workspace& work = workspaces_[part.worker];
   const Index first = samples().first(part.batch);
-  multiply(scale_, x_.mean[part.batch].operand(), f_.mean[0].operand_of(rows()).t(), 0, work.omega.data());
   kernels_.predict({.omega = panel(work.omega.data(), part, rows()),
                     .v = work.v.data(),
                     .g = g_[part.batch].data,
@@ -92,6 +88,7 @@ void Layer<T>::predict(Part part, double heat) {
                     .line_variance = f_.variance.data(),
                     .line_offset = offsets_.mean.data(),
                     .heat = static_cast<T>(heat)});
+  multiply(scale_, x_.mean[part.batch].operand(), f_.mean[0].operand_of(rows()).t(), 1, work.omega.data());
 }
 
 template <class T>
@@ -116,10 +113,9 @@ void Layer<T>::respond(Part part, OutputSide<T>& output) {
   });
   const T share = 1 / static_cast<T>(rows());
   T* const weight = &x_.weight[first];
-  const T hd = KNOB(DAMPH, 1) == 0 ? 1 : damping;
   for (Index l = 0; l < g.lanes; ++l) {
     const T h = share * std::max(work.lane_h[l], static_cast<T>(kLeastCurvature) * work.lane_g2[l]);
-    weight[l] = (1 - hd) * weight[l] + hd * h;
+    weight[l] = (1 - damping) * weight[l] + damping * h;
   }
   work.g2 += std::reduce(work.lane_g2.begin(), work.lane_g2.end());
 }
@@ -130,7 +126,8 @@ void Layer<T>::update_x(Part part, InputSide<T>& input) {
   const Operand<T> g = g_[part.batch].operand();
   x_.damp(part);
   if (learning_f()) multiply(scale_, g.t(), x_.damped[part.batch].operand(), 1, work.b_f.data(), f_.mean[0].lanes);
-  multiply(scale_, g, f_.damped[0].operand_of(rows()), 0, work.b_x.data());
+  std::ranges::fill(work.b_x, 0);  // OpenBLAS takes several times as long to clear a small matrix
+  multiply(scale_, g, f_.damped[0].operand_of(rows()), 1, work.b_x.data());
   x_.update(part, panel(work.b_x.data(), part, atoms()), from_f_, input);
 }
 
@@ -170,7 +167,7 @@ void Layer<T>::gather_workers() {
 /// up the turning without upsetting the rest.
 template <class T>
 void Layer<T>::coast() {
-  const auto rate = static_cast<T>(KNOB(MD, kVelocityRate) * step_.damping);
+  const auto rate = static_cast<T>(kVelocityRate * step_.damping);
   const auto momentum = static_cast<T>(step_.momentum);
   T* const mean = f_.mean.values().data();
   T* const damped = f_.damped.values().data();
@@ -231,6 +228,18 @@ void Layer<T>::replace_atom(Index atom, std::span<const double> direction) {
   for (Panels<T>* x : {&x_.mean, &x_.damped}) {
     for (Index batch = 0; batch < samples().batches(); ++batch) std::ranges::fill((*x)[batch].part(atom, 1).values(), 0);
   }
+}
+
+template <class T>
+void Layer<T>::add_to_atom(Index atom, Index other, double multiple) {
+  const auto add = [](Panels<T>& panels, Index to, Index from, double factor) {
+    for (Index batch = 0; batch < panels.batching().batches(); ++batch) {
+      const Panel<T> panel = panels[batch];
+      for (Index l = 0; l < panel.lanes; ++l) panel.line(to)[l] += static_cast<T>(factor) * panel.line(from)[l];
+    }
+  };
+  for (Panels<T>* f : {&f_.mean, &f_.damped}) add(*f, atom, other, multiple);
+  for (Panels<T>* x : {&x_.mean, &x_.damped}) add(*x, other, atom, -multiple);
 }
 
 template <class T>

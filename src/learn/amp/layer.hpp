@@ -26,8 +26,8 @@ struct StepOptions {
   double heat = 0;      ///< added to V, as if there were that much more noise
   bool hold_f = false;  ///< F sits this step out
   double momentum = 0;  ///< F moves on by this many times its recent update
-  double ridge = 1; // LAB
-  double trust = 1; // LAB
+  double reaction = 1;  ///< as in Temper
+  double trust = 1;
 };
 
 /// What a step did, as means over the entries.
@@ -77,6 +77,9 @@ class Layer {
   /// Gives an atom a new direction, of N entries, and forgets its row of X.
   void replace_atom(Index atom, std::span<const double> direction);
 
+  /// Adds a multiple of another atom to an atom, and changes X so that the product stays.
+  void add_to_atom(Index atom, Index other, double multiple);
+
   Index rows() const { return g_.lines(); }
   Index atoms() const { return x_.atoms(); }
   const Batching& samples() const { return g_.batching(); }
@@ -84,6 +87,7 @@ class Layer {
   const Factor<T>& x() const { return x_; }
   const Panels<T>& g() const { return g_; }
   std::span<const T> atom_use() const { return from_x_.power; }  ///< the precision that the samples give each atom
+  std::span<const T> atom_strength() const { return from_f_.power; }  ///< A of X, over its sample's h
   Matrix f_mean() const { return f_.mean.lanes_as_rows(); }
   Matrix x_mean() const { return x_.mean.lanes_as_columns(x_.centre()); }
 

@@ -29,9 +29,9 @@ constexpr double kCirclingAllowance = 10;
 
 }  // namespace
 
-Pace::Pace(double damping, double tolerance, double power)
+Pace::Pace(double damping, double tolerance, double power, double first)
     : automatic_(damping == 0),
-      damping_(automatic_ ? kFirstDamping : damping),
+      damping_(automatic_ ? first : damping),
       ceiling_(damping_),
       tolerance_(tolerance),
       power_(power) {}
@@ -40,8 +40,12 @@ void Pace::back_off(double factor) {
   if (automatic_) damping_ = std::max(damping_ * factor, kLeastDamping);
 }
 
+bool Pace::blown_up(const Movement& moved) const {
+  return !(moved.change + moved.variance < kBlownUp * power_) || !std::isfinite(moved.g2);
+}
+
 bool Pace::steady(const Movement& moved) {
-  if (!(moved.change + moved.variance < kBlownUp * power_) || !std::isfinite(moved.g2)) return false;
+  if (blown_up(moved)) return false;
   const bool growing = last_ && moved.change > last_->change && moved.g2 * last_->h > last_->g2 * moved.h;
   if (growing && moved.g2 > kOverconfident * moved.h) {
     back_off(kQuickBackOff);

@@ -13,10 +13,12 @@ class Pace {
   /// A damping that adjusts itself starts at this.
   static constexpr double kFirstDamping = 0.5;
 
-  /// A `damping` of 0 adjusts itself; any other is kept. `power` is the mean square of Z.
-  Pace(double damping, double tolerance, double power);
+  /// A `damping` of 0 adjusts itself, from `first` down; any other is kept. `power` is the mean square of Z.
+  Pace(double damping, double tolerance, double power, double first = kFirstDamping);
 
   double damping() const { return damping_; }
+
+  bool blown_up(const Movement& moved) const;
 
   /// Backs off if the step looks unstable. False if it is too late for that.
   bool steady(const Movement& moved);

@@ -1,10 +1,18 @@
 #include "learn/amp/priors.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
-#include "learn/amp/knob.hpp"
+
+#include "learn/vectors.hpp"
 
 namespace spinodal::amp {
+namespace {
+
+/// Whitening takes no axis to have less than this share of the strongest one's power.
+constexpr double kWeakestAxis = 1e-4;
+
+}  // namespace
 
 template <class T>
 Entries<T>::Entries(Prior prior, int workers, bool counting)
@@ -60,34 +68,61 @@ Activity Entries<T>::activity() {
 }
 
 template <class T>
-Atoms<T>::Atoms(const Prior& prior, Index rows, const Matrix& f_copy, double eta, bool on_sphere) : entries_(prior, 1) {
-  const Batching lanes = Batching::single(rows);
+Atoms<T>::Atoms(const Prior& prior, Index rows, const Matrix& f_copy, double eta, bool on_sphere)
+    : entries_(prior, 1), rows_(rows), row_a_(Batching::round_up(rows)), a_(Tile::capacity(std::ssize(row_a_))), b_(a_) {
   if (!f_copy.empty() && eta > 0) {
-    copy_a_ = static_cast<T>(1 / eta);
-    copy_b_ = Panels<T>(lanes, f_copy.cols());
+    copy_a_ = 1 / eta;
+    copy_b_ = Panels<T>(Batching::single(rows), f_copy.cols());
     const double factor = std::sqrt(1 + eta) / eta;
     copy_b_.fill([&](Index row, Index atom) { return factor * f_copy(row, atom); });
-    a_.resize(Tile::capacity(lanes.width));
-    b_ = a_;
   }
-  if (on_sphere) {
-    row_share_.resize(lanes.width);
-    std::fill_n(row_share_.begin(), rows, static_cast<T>(1 / (static_cast<double>(rows) * prior.second_moment())));
+  if (on_sphere) row_share_ = row_a_;
+  shape(std::vector<double>(rows, 1));
+}
+
+template <class T>
+void Atoms<T>::shape(std::span<const double> precisions) {
+  const double norm = static_cast<double>(rows_) * entries_.prior().second_moment();
+  for (Index i = 0; i < rows_; ++i) {
+    row_a_[i] = static_cast<T>(copy_a_ + (precisions[i] - 1));
+    if (!row_share_.empty()) row_share_[i] = static_cast<T>(precisions[i] / norm);
   }
+}
+
+template <class T>
+void Atoms<T>::temper(double doubt, std::span<const double> powers, double whitening) {
+  doubt_ = static_cast<T>(doubt);
+  if (powers.empty() || whitening == std::exchange(whitening_, whitening)) return;
+  const double strongest = std::ranges::max(powers);
+  if (!(strongest > 0)) return;
+  std::vector<double> precisions(rows_);
+  double total = 0;
+  double whitened = 0;
+  for (Index i = 0; i < rows_; ++i) {
+    const double power = std::max(powers[i] / strongest, kWeakestAxis);
+    precisions[i] = std::pow(power, -whitening);
+    total += power;
+    whitened += power * precisions[i];
+  }
+  rescale(total / whitened, precisions);
+  shape(precisions);
 }
 
 template <class T>
 void Atoms<T>::denoise(const Tile& tile, std::span<const T> a, std::span<const T> b, std::span<T> mean,
                        std::span<T> variance) {
   if (copy_a_ > 0) {
-    std::ranges::transform(a, a_.begin(), [&](T entry) { return entry + copy_a_; });
     std::ranges::transform(b, tile.of(copy_b_[0]), b_.begin(), std::plus());
-    a = {a_.data(), a.size()};
     b = {b_.data(), b.size()};
   }
-  entries_.denoise(tile, a, b, mean, variance);
-  if (!row_share_.empty()) kernels_.sphere({{mean.data(), tile.lanes, tile.lines}, variance.data(), row_share_.data()});
-  if (KNOB(SV, 1) != 1) for (T& v : variance) v *= T(KNOB(SV, 1));
+  if (entries_.prior().standard_normal()) {
+    kernels_.normal({{mean.data(), tile.lanes, tile.lines}, variance.data(), a.data(), b.data(), row_a_.data()});
+  } else {
+    std::ranges::transform(a, a_.begin(), [&](T entry) { return entry + static_cast<T>(copy_a_); });
+    entries_.denoise(tile, {a_.data(), a.size()}, b, mean, variance);
+  }
+  if (row_share_.empty()) return;
+  kernels_.sphere({{mean.data(), tile.lanes, tile.lines}, variance.data(), row_share_.data(), doubt_});
 }
 
 template <class T>

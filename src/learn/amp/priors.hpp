@@ -54,14 +54,24 @@ class Atoms final : public InputSide<T> {
   void denoise(const Tile& tile, std::span<const T> a, std::span<const T> b, std::span<T> mean,
                std::span<T> variance) override;
 
+  /// As in Temper, for Gaussian atoms on the sphere. `powers` are the data's in each row, or empty for no whitening.
+  void temper(double doubt, std::span<const double> powers, double whitening);
+
  private:
+  /// Sets the prior's precision in each row. An atom's norm is measured with the same weights.
+  void shape(std::span<const double> precisions);
+
   const Kernels<T>& kernels_ = kernels<T>();
   Entries<T> entries_;
-  T copy_a_ = 0;  ///< what the copy adds to A and B
+  Index rows_;
+  double copy_a_ = 0;  ///< what the copy adds to A and B
   Panels<T> copy_b_;
+  Aligned<T> row_a_;  ///< what the copy and the whitening add to A
   Aligned<T> a_;
   Aligned<T> b_;
   Aligned<T> row_share_;  ///< empty unless on the sphere
+  T doubt_ = 1;
+  double whitening_ = 0;
 };
 
 /// A belief about F or X, laid out for a Layer.

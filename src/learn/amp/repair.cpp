@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "learn/amp/knob.hpp"
 #include "learn/linalg.hpp"
 #include "learn/vectors.hpp"
 
@@ -14,6 +13,8 @@ namespace {
 constexpr double kTwinCosine = 0.85;
 constexpr double kWorstShare = 0.1;
 constexpr Index kFewestWorst = 8;
+
+}  // namespace
 
 /// With each row weighted as AMP weights it, so that a strong direction of the data does not make all atoms alike.
 std::optional<Index> lesser_twin(const Layer<float>& layer) {
@@ -26,7 +27,7 @@ std::optional<Index> lesser_twin(const Layer<float>& layer) {
   }
   const BasicMatrix<float> gram = product(whole(f).t(), whole(f));
   std::optional<Index> twin;
-  double nearest = KNOB(TWIN, kTwinCosine) * KNOB(TWIN, kTwinCosine);
+  double nearest = kTwinCosine * kTwinCosine;
   for (Index j = 0; j < f.cols(); ++j) {
     for (Index k = 0; k < j; ++k) {
       const double lengths = gram(j, j) * gram(k, k);
@@ -38,8 +39,6 @@ std::optional<Index> lesser_twin(const Layer<float>& layer) {
   return twin;
 }
 
-}  // namespace
-
 std::optional<Index> idle_atom(const Layer<float>& layer, double least_use) {
   if (const std::optional<Index> twin = lesser_twin(layer)) return twin;
   std::vector<float> use(layer.atom_use().begin(), layer.atom_use().end());
@@ -50,7 +49,7 @@ std::optional<Index> idle_atom(const Layer<float>& layer, double least_use) {
 
 std::vector<double> lacking_atom(const Layer<float>& layer) {
   const Index samples = layer.samples().count;
-  const auto share = static_cast<Index>(KNOB(WORST, kWorstShare) * static_cast<double>(samples));
+  const auto share = static_cast<Index>(kWorstShare * static_cast<double>(samples));
   const Index count = std::min(samples, std::max(kFewestWorst, share));
   std::vector<Index> order(samples);
   std::iota(order.begin(), order.end(), 0);
@@ -65,7 +64,7 @@ std::vector<double> lacking_atom(const Layer<float>& layer) {
     spread[i] = 1 / std::sqrt(weight);
     for (Index j = 0; j < count; ++j) {
       const double h = layer.x().weight[order[j]];
-      residuals(i, j) = h > 0 ? layer.g().at(order[j], i) * spread[i] / (KNOB(WP, 1) == 1 ? h : std::sqrt(h)) : 0;
+      residuals(i, j) = h > 0 ? layer.g().at(order[j], i) * spread[i] / h : 0;
     }
   }
   std::vector<double> atom = leading_direction(residuals);

@@ -6,50 +6,104 @@
 #include "learn/amp/knob.hpp"
 #include "learn/amp/pace.hpp"
 #include "learn/amp/repair.hpp"
-#include "learn/amp/settle.hpp"
-#include "learn/annealing.hpp"
+#include "learn/amp/temper.hpp"
+#include "learn/amp/verdict.hpp"
+#include "learn/vectors.hpp"
 #include "model/keys.hpp"
 
+namespace spinodal { __attribute__((weak)) void lab_report(const Matrix&) {} } // LAB
 namespace spinodal::amp {
 namespace {
 
-struct Verdict {
-  double cost = kInfinity;
-  bool locked = false;
-  bool clean = false;
-};
+/// For any model: more noise than there is, and then less.
+const Cooling kThermal{.hot = {.heat = .15, .reaction = 1.3, .doubt = 1.2, .whitening = .25, .momentum = 1},
+                           .cold = {.heat = .01}};
+
+/// Only the largest coefficients count. This finds the rough shape of a large dictionary soonest.
+const Cooling kBroad{
+    .hot = {.heat = KNOB(BT,.011), .density = KNOB(BRX,.74), .power = KNOB(BPW,4), .reaction = KNOB(BRG,2.5), .trust = KNOB(BAX,1.28), .doubt = KNOB(BSV,2.15), .whitening = KNOB(BW,.5), .momentum = KNOB(BMOM,1.5)},
+    .cold = {.heat = KNOB(BTC,.005), .density = KNOB(BRXC,.7), .reaction = KNOB(BRGC,1.3), .doubt = KNOB(BSVC,1.1)},
+    .delay = KNOB(BGA,4)};
+
+/// Too few coefficients, at almost no noise. This draws the most from few samples.
+const Cooling kSparse{
+    .hot = {.heat = .002, .density = KNOB(RX,.58), .power = KNOB(PW,4.4), .reaction = KNOB(RG,4.2), .doubt = KNOB(SV,1.3), .whitening = KNOB(W,.22), .momentum = KNOB(MOM,1.6)},
+    .cold = {.heat = .002, .density = KNOB(RXC,.45), .reaction = KNOB(RGC,1.5), .trust = 1.08, .doubt = 1.15},
+    .delay = KNOB(GA,1.1)};
+
+/// Enough to move the last few atoms of a locked dictionary, and too little to melt it.
+const Cooling kMild{.hot = {.heat = KNOB(LT,.02), .density = KNOB(LRX,.7), .power = KNOB(LPW,1.5), .reaction = KNOB(LRG,2), .momentum = KNOB(LMOM,1)},
+                        .cold = {.heat = .003, .density = KNOB(LRXC,.7)}};
+
+/// A dictionary is judged at this temper, once a step lowers V by less than a share of its damping, or else after the
+/// most steps.
+const Temper kSober{.heat = KNOB(TJ, .002)};
+const double kSoberFall = KNOB(SF, .02);
+constexpr int kLeastSoberSteps = 15;
+constexpr int kMostSoberSteps = 150;
+
+/// A start has this much more heat, which falls by a factor of e in so many steps. At first F waits for X.
+constexpr double kFirstHeat = 0.15;
+constexpr double kFirstHeatSteps = 20;
+constexpr int kHeldSteps = 5;
+
+/// The steps of a cooling. Each that fails to lock is longer than the one before.
+const double kFirstLength = KNOB(L0, 80);
+const double kLengthening = KNOB(LG, 1.5);
+const double kLongest = KNOB(LMAX, 800);
+const double kLockedLength = KNOB(LL, 80);
+constexpr int kLockedTurns = 3;
+
+/// While it cools, an atom with under a share of the median's use is replaced, once in so many steps.
+const double kIdleUse = KNOB(USE, .7);
+const int kReplacementPeriod = KNOB(EV, 40);
+
+/// A search ends when its cost has not fallen by kGain for as many steps as it took until then, and kPatience more.
+/// With more than kScarceSamples for each atom, fewer and dearer steps do as much.
+const double kGain = KNOB(GAIN, .01);
+const double kPatience = KNOB(PAT0, 4000);
+constexpr double kLeastPatience = 600;
+constexpr double kScarceSamples = 6;
+
+/// A step is restless if it changes Z by more than the variance of an entry of Y and this share of the power.
+const double kRestless = KNOB(REST, .05);
+
+const double kClearGain = KNOB(CONF, .03);
+const double kCleanBonus = KNOB(BON, .03);
+constexpr double kTellingUses = 50;
+
+const double kSearchDamping = KNOB(D, .35);
 
 class Search {
  public:
   Search(const Lesson& lesson, const Problem& problem, const Calibration& calibration, const SearchOptions& options,
          Course& course, Crew& crew)
-      : lesson_(lesson), problem_(problem), options_(options), course_(course), crew_(crew),
-        noise_(least_noise(problem.model)), calibration_(calibration), pace_(options.damping, 0, calibration.power()),
-        best_{{problem.basis.coordinates(sample_atoms(lesson.seen.y, lesson.seen.atoms, lesson.seed)), 0}, calibration} {}
+      : lesson_(lesson),
+        problem_(problem),
+        options_(options),
+        course_(course),
+        crew_(crew),
+        noise_(least_noise(problem.model)),
+        calibration_(calibration),
+        pace_(options.damping, 0, calibration.power(), kSearchDamping),
+        best_{{problem.basis.coordinates(first_atoms()), 0}, calibration} {}
 
   Found run() {
     restart();
-    double length = KNOB(L0, 100);
-    std::int64_t gained = 0;
-    double mark = kInfinity;
-    Verdict last;
-    while (left() > 0) {
-      const auto steps = std::min<std::int64_t>(left(), last.locked ? KNOB(LL, 100) : length);
-      if (!cycle(steps, last.locked)) {
+    while (left() > 0 && course_.steps() < 2 * gained_at_ + patience()) {
+      const std::optional<Movement> moved = cool() ? sober_up() : std::nullopt;
+      if (!moved) {
+        if (KNOB(V, 0)) printf("diverged\n"); // LAB
         if (!pace_.retreat()) break;
         restart();
         continue;
       }
-      last = judge();
-      if (last.cost < best_cost_ || last.clean) {
-        best_cost_ = last.cost;
-        best_ = {{solver_->layer().f_mean(), solver_->layer().f().variance[0] * 0}, calibration_};
-      }
-      if (last.cost < mark - KNOB(GAIN, .01)) mark = last.cost, gained = course_.steps();
-      if (last.clean || rotation_free(lesson_.model)) break;
-      if (course_.steps() > KNOB(PAT, 2) * gained + KNOB(PAT0, 2000)) break;
-      if (last.locked) repair(KNOB(USEL, .6));
-      length = std::min(length * KNOB(LG, 1.3), KNOB(LMAX, 300));
+      if (KNOB(V, 0)) printf("%ld d %.2f rho %.3f ", course_.steps(), pace_.damping(), calibration_.density()); // LAB
+      const Verdict verdict = judge(solver_->layer(), *moved, calibration_.power(), lesson_.model.observed);
+      if (KNOB(V, 0)) { printf("%s %s %s", verdict.locked ? "locked" : "", verdict.spare ? "spare" : "", verdict.shears.size() ? "shear" : ""); lab_report(problem_.basis.vectors(solver_->layer().f_mean())); } // LAB
+      record(verdict);
+      if (confirmed() || rotation_free(lesson_.model)) break;
+      mend(verdict);
     }
     return best_;
   }
@@ -57,46 +111,120 @@ class Search {
  private:
   std::int64_t left() const { return options_.steps - course_.steps(); }
 
+  std::int64_t patience() const {
+    const double pi = static_cast<double>(problem_.seen.y.cols()) / static_cast<double>(problem_.seen.atoms);
+    return std::llround(std::clamp(kPatience * kScarceSamples / pi, kLeastPatience, kPatience));
+  }
+
+  Matrix first_atoms() const {
+    const Observation& seen = problem_.seen;
+    return seen.f_copy.empty() ? sample_atoms(seen.y, seen.atoms, lesson_.seed) : seen.f_copy;
+  }
+
+  /// From the best dictionary so far.
   void restart() {
     solver_.reset();
     solver_.emplace(problem_, guess_f<float>(best_.f), prior_x<float>(problem_, crew_), crew_);
+    calibration_ = best_.calibration;
     age_ = 0;
   }
 
-  void repair(double use) {
+  /// Nothing if it diverged.
+  std::optional<Movement> step(const Temper& temper) {
+    const double density = pliable() ? temper.density : 1;
+    const double slab = pliable() ? temper.power / temper.density : 1;
+    solver_->x_prior().assume(calibration_.density() * density, calibration_.scale() * std::sqrt(slab));
+    solver_->f_prior().temper(temper.doubt, problem_.basis.powers(), temper.whitening);
+    const double heat = (temper.heat + kFirstHeat * std::exp(-age_ / kFirstHeatSteps)) * calibration_.power();
+    const double noise = options_.learn ? calibration_.noise() : noise_;
+    const Movement moved = course_.step(*solver_, {.damping = pace_.damping(),
+                                                   .heat = std::max(heat, noise) - noise_,
+                                                   .hold_f = age_ < kHeldSteps,
+                                                   .momentum = temper.momentum * std::min(pace_.damping() / kSearchDamping, 1.0),
+                                                   .reaction = temper.reaction,
+                                                   .trust = temper.trust});
+    ++age_;
+    if (KNOB(VV, 0) && course_.steps() % int(KNOB(VV, 0)) == 0) printf("   %ld d %.3f V %.4f chg %.1e g2/h %.2f s %.3f\n", course_.steps(), pace_.damping(), moved.variance / calibration_.power(), moved.change / moved.variance, moved.g2 / moved.h, solver_->layer().f().variance[0]); // LAB
+    return pace_.blown_up(moved) ? std::nullopt : std::optional(moved);
+  }
+
+  /// One that has just helped a locked dictionary is repeated. Otherwise they take turns.
+  const Cooling& next_cooling() const {
+    if (locked_ && fruitless_ % kLockedTurns == 0) return kMild;
+    if (!pliable()) return kThermal;
+    if (KNOB(ONLY, -1) >= 0) return KNOB(ONLY, -1) == 0 ? kSparse : KNOB(ONLY, -1) == 1 ? kBroad : kThermal; // LAB
+    if (locked_) return fruitless_ % kLockedTurns == int(KNOB(TT, 1)) ? kThermal : kSparse;
+    return coolings_ % 2 == 0 ? kSparse : kBroad;
+  }
+
+  /// Whether the density and the scale of X can be tempered.
+  bool pliable() const { return problem_.model.x_prior.gauss_bernoulli() && problem_.model.x_prior.density() < 1; }
+
+  /// False if it diverged, or if most steps of its second half were restless.
+  bool cool() {
+    const Cooling& cooling = next_cooling();
+    const double turns = locked_ ? fruitless_ / kLockedTurns : coolings_++;
+    const double length = std::min((locked_ ? kLockedLength : kFirstLength) * std::pow(kLengthening, turns), locked_ ? KNOB(LLMAX, 300) : kLongest);
+    const std::int64_t steps = std::min<std::int64_t>(std::llround(length), left() - kLeastSoberSteps);
     Layer<float>& layer = solver_->layer();
-    if (const auto atom = idle_atom(layer, use)) layer.replace_atom(*atom, lacking_atom(layer));
+    std::int64_t restless = 0;
+    double chg = 0; // LAB
+    for (std::int64_t t = 1; t <= steps; ++t) {
+      const std::optional<Movement> moved = step(cooling.at(static_cast<double>(t) / static_cast<double>(steps)));
+      if (!moved) return false;
+      if (2 * t > steps && moved->change > 1 / moved->h + kRestless * calibration_.power()) ++restless;
+      if (2 * t > steps) chg += moved->change * moved->h * 2 / steps; // LAB
+      if (t % kReplacementPeriod != 0 || t + kReplacementPeriod / 2 > steps || rotation_free(lesson_.model)) continue;
+      if (const auto atom = idle_atom(layer, locked_ ? KNOB(USEL, 0) : kIdleUse)) layer.replace_atom(*atom, lacking_atom(layer));
+    }
+    if (KNOB(V, 0)) printf("chg %.3f ", chg); // LAB
+    return options_.damping > 0 || 4 * restless <= steps;
   }
 
-  bool cycle(std::int64_t steps, bool locked) {
-    const Annealing heat = locked ? Annealing{KNOB(TL, .03), KNOB(TL1, .005), KNOB(T2, .001), .5}
-                                  : Annealing{age_ == 0 ? KNOB(TF, .2) : KNOB(T0, .1), KNOB(T1, .01), KNOB(T2, .001), KNOB(SLOW, .8)};
-    const double rx = !problem_.model.x_prior.gauss_bernoulli() ? 1 : std::min(locked ? KNOB(RXL, 1) : KNOB(RX, 1), 1 / calibration_.density());
-    solver_->x_prior().assume(calibration_.density() * rx, calibration_.scale() * std::sqrt((locked ? 1 : KNOB(PW, 1)) / rx));
-    for (std::int64_t t = 0; t < steps; ++t, ++age_) {
-      heat_ = std::max(heat.at((t + 1.0) / steps) * calibration_.power() - noise_, 0.0);
-      if (t + 1 == steps) solver_->x_prior().activity();
-      moved_ = course_.step(*solver_, {.damping = pace_.damping() * (options_.damping == 0 ? KNOB(D, .4) * 2 : 1), .heat = heat_, .hold_f = age_ < 5, .momentum = locked ? KNOB(MOML, 0) : KNOB(MOM, 1.5), .ridge = locked ? 1 : KNOB(RG, 1), .trust = locked ? 1 : KNOB(AX, 1)});
-      if (!pace_.steady(moved_)) return false;
-      if (!locked && age_ > KNOB(FROM, 100) && t % int(KNOB(EV, 40)) == 0 && t + 20 < steps) repair(KNOB(USE, .6));
+  /// The last step, or nothing if it diverged.
+  std::optional<Movement> sober_up() {
+    std::optional<Movement> moved;
+    double before = kInfinity;
+    for (int t = 1; t <= kMostSoberSteps && left() > 0; ++t) {
+      solver_->x_prior().activity();
+      moved = step(kSober);
+      if (!moved) break;
+      if (options_.learn && t > kLeastSoberSteps / 2) {
+        calibration_.fit_prior(solver_->x_prior().activity());
+        calibration_.fit_noise(*moved, pace_.damping(), kSober.heat * calibration_.power());
+      }
+      if (t >= kLeastSoberSteps && moved->variance > (1 - kSoberFall * pace_.damping()) * before) break;
+      before = moved->variance;
     }
-    return true;
+    return moved;
   }
 
-  Verdict judge() {
-    const Layer<float>& layer = solver_->layer();
-    const Index count = layer.samples().count;
-    std::vector<float> doubt(layer.x().variance.begin(), layer.x().variance.begin() + count);
-    double cost = moved_.g2 / moved_.h;
-    for (Index p = 0; p < count; ++p) {
-      if (layer.x().weight[p] > 0) cost -= std::log(layer.x().weight[p]) / static_cast<double>(count);
+  void record(const Verdict& verdict) {
+    // Costs are a little noisy, so a clean dictionary is given the benefit of the doubt.
+    const auto merit = [](const Verdict& of) { return of.cost - (of.clean() ? kCleanBonus : 0); };
+    fruitless_ = merit(verdict) < merit(best_verdict_) - kClearGain || !locked_ ? 0 : fruitless_ + 1;
+    locked_ = verdict.locked;
+    if (merit(verdict) < merit(best_verdict_)) {
+      if (verdict.clean() && !best_verdict_.clean()) fruitless_ = 0;
+      best_verdict_ = verdict;
+      best_ = {{solver_->layer().f_mean(), 0}, calibration_};
     }
-    std::ranges::nth_element(doubt, doubt.begin() + count / 2);
-    const double median = doubt[count / 2];
-    const double lost = std::ranges::count_if(doubt, [&](float v) { return v > KNOB(LOST, 8) * median; }) / double(count);
-    const bool locked = median < KNOB(LOCK, .03) * calibration_.power();
-    if (KNOB(V, 0)) { auto a = solver_->x_prior().activity(); printf("%ld d %.2f cost %.3f med %.4f lost %.3f g2/h %.2f chg %.1e act %.3f pow %.3f\n", course_.steps(), pace_.damping(), cost, median / calibration_.power(), lost, moved_.g2 / moved_.h, moved_.change / moved_.variance, a.active, a.power); }
-    return {cost, locked, locked && lost < KNOB(CLEAN, .25) * calibration_.density()};
+    if (verdict.cost < last_gain_ - kGain) {
+      last_gain_ = verdict.cost;
+      gained_at_ = course_.steps();
+    }
+  }
+
+  /// Atoms that are all a little mixed pass for clean, so further coolings must have failed to improve them.
+  bool confirmed() const {
+    return best_verdict_.clean() && fruitless_ >= (best_verdict_.uses < kTellingUses ? KNOB(K1, 3) : KNOB(K2, 1));
+  }
+
+  void mend(const Verdict& verdict) {
+    if (!verdict.locked) return;
+    Layer<float>& layer = solver_->layer();
+    for (const Shear& shear : verdict.shears) layer.add_to_atom(shear.atom, shear.other, shear.lack);
+    if (verdict.spare || (fruitless_ % kLockedTurns == 0 && verdict.uses < kTellingUses)) layer.replace_atom(verdict.weakest, lacking_atom(layer));
   }
 
   const Lesson& lesson_;
@@ -104,15 +232,18 @@ class Search {
   SearchOptions options_;
   Course& course_;
   Crew& crew_;
-  double noise_;
+  double noise_;  ///< what the model's channels have already
   Calibration calibration_;
   Pace pace_;
-  Found best_;
-  double best_cost_ = kInfinity;
   std::optional<Solver<float>> solver_;
-  std::int64_t age_ = 0;
-  double heat_ = 0;
-  Movement moved_;
+  double age_ = 0;  ///< the solver's steps
+  int coolings_ = 0;
+  bool locked_ = false;
+  int fruitless_ = 0;  ///< coolings of a locked dictionary since the last that helped
+  Found best_;
+  Verdict best_verdict_;
+  double last_gain_ = kInfinity;  ///< the cost after it
+  std::int64_t gained_at_ = 0;
 };
 
 }  // namespace

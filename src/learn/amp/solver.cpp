@@ -1,6 +1,5 @@
 #include "learn/amp/solver.hpp"
 
-#include "learn/amp/knob.hpp"
 #include "learn/interruption.hpp"
 
 namespace spinodal::amp {
@@ -24,7 +23,7 @@ Solver<T>::Solver(const Problem& problem, Guess<T> f, Guess<T> x, Crew& crew)
                           .x_mean = problem.model.x_prior.mean()}),
       output_(std::in_place, problem.seen.y, layer_->samples(), problem.model, problem.seen.noisy_rows, basis_),
       x_prior_(problem.model.x_prior, crew.workers(), problem.counting),
-      f_prior_(problem.model.f_prior, layer_->rows(), problem.seen.f_copy, problem.eta, problem.blind && KNOB(SPHERE, 1) != 0) {}
+      f_prior_(problem.model.f_prior, layer_->rows(), basis_.coordinates(problem.seen.f_copy), problem.eta, problem.blind) {}
 
 template <class T>
 Movement Solver<T>::step(const StepOptions& options, const std::stop_token& stop) {

@@ -46,6 +46,7 @@ class Solver {
 
   Layer<T>& layer() { return *layer_; }
   Entries<T>& x_prior() { return x_prior_; }
+  Atoms<T>& f_prior() { return f_prior_; }
 
   /// The posterior means, in the basis of the data. That of Z is for so much more noise than the model has.
   Estimate estimate(double heat);
