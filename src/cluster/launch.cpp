@@ -29,9 +29,17 @@ std::optional<int> number(const char* variable) {
   return value;
 }
 
+/// A batch script and the shell of `srun --pty` are one process, however many tasks their job has.
+bool is_task_of_srun() {
+  return number("SLURM_STEP_ID") && !number("SLURM_PTY_PORT") && !number(kMpiLaunchers.front().rank);
+}
+
 Launch described_by(const Launcher& launcher, bool with_mpi) {
   const int rank = number(launcher.rank).value_or(0);
-  return {.rank = rank, .processes = std::max(rank + 1, number(launcher.size).value_or(1)), .with_mpi = with_mpi};
+  return {.rank = rank,
+          .processes = std::max(rank + 1, number(launcher.size).value_or(1)),
+          .with_mpi = with_mpi,
+          .by_srun = is_task_of_srun()};
 }
 
 }  // namespace
@@ -40,8 +48,7 @@ Launch launch() {
   for (const Launcher& launcher : kMpiLaunchers) {
     if (number(launcher.rank) || number(launcher.size)) return described_by(launcher, true);
   }
-  // A batch script and the shell of `srun --pty` are one process, however many tasks their job has.
-  if (!number("SLURM_STEP_ID") || number("SLURM_PTY_PORT")) return {};
+  if (!is_task_of_srun()) return {};
   return described_by({"SLURM_PROCID", number("SLURM_STEP_NUM_TASKS") ? "SLURM_STEP_NUM_TASKS" : "SLURM_NTASKS"},
                       false);
 }

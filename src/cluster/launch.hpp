@@ -7,6 +7,7 @@ struct Launch {
   int rank = 0;
   int processes = 1;      ///< at least; not every launcher tells
   bool with_mpi = false;  ///< whether the launcher is one that connects MPI ranks
+  bool by_srun = false;
 };
 
 /// Does not start MPI.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
 #include <deque>
 #include <exception>
 #include <stdexcept>
@@ -40,6 +41,7 @@ class Master {
       listen();
     }
     wind_down();
+    if (ending_.signal == SIGTERM) guarded([&] { require_answers(); });
     for (int rank = 1; rank < world_.size(); ++rank) world_.send({rank, Kind::dismiss});
     if (error_) std::rethrow_exception(error_);
     return ending_;
@@ -49,6 +51,7 @@ class Master {
   struct Rank {
     std::optional<Bytes> task;
     int missed_beats = 0;
+    bool owes_answer = false;  ///< to an interruption
   };
 
   /// A task's result or failure that the ledger has yet to see, because it is being saved.
@@ -113,6 +116,7 @@ class Master {
   void answer(Message message) {
     Rank& sender = ranks_[message.rank];
     sender.missed_beats = 0;
+    sender.owes_answer = false;
     if (message.kind == Kind::beat) return world_.send(std::move(message));
     if (message.kind == Kind::signal) return stop({Ending::Cause::signal, std::stoi(message.body)});
     idle_.push_back(message.rank);
@@ -143,6 +147,7 @@ class Master {
     const double stopped = now();
     own_thread_.interrupt();
     for (int rank = 1; rank < world_.size(); ++rank) {
+      ranks_[rank].owes_answer = ranks_[rank].task.has_value();
       if (ranks_[rank].task) world_.send({rank, Kind::interrupt});
     }
     for (const double grace : {options_.short_grace, options_.long_grace}) {
@@ -151,6 +156,15 @@ class Master {
       if (saver_.unsaved()) guarded([&] { saver_.start(); });
       finish_saving();
     }
+  }
+
+  /// SIGTERM is also how a launcher ends a job in which a rank has died, and that must not pass for an orderly stop.
+  void require_answers() {
+    const auto silent = std::ranges::find_if(ranks_, &Rank::owes_answer);
+    if (silent == ranks_.end()) return;
+    world_.mark_broken();
+    throw std::runtime_error(fmt::format(
+        "rank {} does not answer: it has crashed or was killed, perhaps for lack of memory", silent - ranks_.begin()));
   }
 
   void finish_saving() {

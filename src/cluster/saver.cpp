@@ -1,20 +1,10 @@
 #include "cluster/saver.hpp"
 
 #include <algorithm>
-#include <ctime>
 
 #include "cluster/clock.hpp"
 
 namespace spinodal::cluster {
-namespace {
-
-double thread_cpu_seconds() {
-  timespec time{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
-}
-
-}  // namespace
 
 Saver::Saver(Ledger& ledger, const SaveOptions& options)
     : ledger_(ledger),

@@ -35,7 +35,10 @@ class Worker {
   void obey(Message order) {
     missed_beats_ = 0;
     dismissed_ = order.kind == Kind::dismiss;
-    if (order.kind == Kind::interrupt) thread_.interrupt();
+    if (order.kind == Kind::interrupt) {
+      thread_.interrupt();
+      world_.send({0, Kind::beat});  // the task may be slow to return, and the rank should not pass for dead
+    }
     if (order.kind == Kind::task) {
       thread_.start(std::move(order.body));
       computing_ = true;

@@ -26,6 +26,9 @@ namespace mpi = boost::mpi;
 constexpr auto kBarrierPause = std::chrono::milliseconds(1);
 constexpr unsigned kMostSecondsToFinalize = 120;
 
+// When one task fails, srun -K kills those that have yet to leave, and then reports that signal in place of the status.
+constexpr auto kTimeToLeave = std::chrono::seconds(2);
+
 int length(const Bytes& bytes) {
   if (bytes.size() > std::numeric_limits<int>::max()) throw std::length_error("a message between ranks exceeds 2 GiB");
   return static_cast<int>(bytes.size());
@@ -142,6 +145,7 @@ void World::exit(int status) {
   if (state_->broken && size() > 1) state_->ranks->abort(status);
   if (rank() == 0) ::alarm(kMostSecondsToFinalize);  // MPI_Finalize waits for ever for a rank that has just died
   state_->environment.reset();
+  if (status != 0 && size() > 1 && launch().by_srun) std::this_thread::sleep_for(kTimeToLeave);
   std::_Exit(status);
 }
 
