@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <string_view>
+#include <utility>
 
 #include "cli/duration.hpp"
 #include "cluster/clock.hpp"
@@ -19,6 +20,7 @@ namespace {
 
 constexpr double kFirstLine = 5;  // seconds; the gaps of a log then double, up to the next figure
 constexpr double kLongestGap = 600;
+constexpr double kOverdue = 5;
 constexpr std::size_t kBarCells = 24;
 constexpr std::size_t kUsualColumns = 80;
 constexpr const char* kClearLine = "\r\x1b[K";
@@ -60,13 +62,24 @@ void Console::write(const std::string& text) {
 
 void Console::say(const std::string& message) { write(message + "\n"); }
 
+double Console::seconds_left(const sweep::Progress& progress) {
+  if (std::exchange(finished_tasks_, progress.finished_tasks) != progress.finished_tasks) last_result_ = elapsed();
+  // The estimate counts the running tasks in full, and the last few tasks cannot keep all ranks busy.
+  const auto busy = std::clamp<std::size_t>(progress.total - progress.done, 1, ranks_);
+  const double estimate = std::max(progress.seconds_left / static_cast<double>(busy), progress.shortest_task);
+  return estimate - (elapsed() - last_result_);
+}
+
 void Console::show(const sweep::Progress& progress) {
   const double spent = elapsed();
-  const double left = std::max(progress.seconds_left / ranks_, progress.shortest_task);
-  const std::string state = fmt::format("{}, about {} left", tally(progress), format_duration(left));
+  const double expected = seconds_left(progress);
+  const double left = std::max(expected, 0.0);
+  const std::string state = tally(progress) + (expected < -kOverdue ? ", taking longer than estimated"
+                                                                    : ", about " + format_duration(left) + " left");
   if (terminal_) {
     // The bar shows time and not the count, in which a grid point weighs as much as a trial.
-    const auto filled = static_cast<std::size_t>(kBarCells * spent / (spent + left));
+    const double share = left > 0 ? spent / (spent + left) : last_result_ / spent;
+    const auto filled = static_cast<std::size_t>(kBarCells * share);
     const std::string bar = fmt::format("[{:-<{}}] {}", std::string(filled, '#'), kBarCells, state);
     write(bar.substr(0, columns(*terminal_) - 1));
   } else if (spent >= next_line_) {

@@ -28,9 +28,14 @@ class Console {
  private:
   void write(const std::string& text);
 
-  int ranks_;
+  /// Negative once the run should have been over.
+  double seconds_left(const sweep::Progress& progress);
+
+  std::size_t ranks_;
   double started_;
-  double next_line_;  ///< seconds after the start
+  double next_line_;        ///< seconds after the start
+  double last_result_ = 0;  ///< likewise
+  std::size_t finished_tasks_ = 0;
   std::optional<int> terminal_;
   bool bar_shown_ = false;
   std::mutex mutex_;

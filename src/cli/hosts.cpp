@@ -8,19 +8,33 @@
 #include <sstream>
 #include <utility>
 
+#include "cli/version.hpp"
 #include "cluster/host.hpp"
+#include "spinodal/error.hpp"
 
 namespace spinodal::cli {
 
 std::string describe_own_host() {
-  return fmt::format("{} {} {} {}", cluster::host_memory(), cluster::usable_memory(), cluster::usable_cores(),
-                     cluster::host_name());
+  return fmt::format("{}{}\n{}\n{} {} {}", version(), commit().empty() ? "" : " (" + commit() + ")",
+                     cluster::host_name(), cluster::host_memory(), cluster::usable_memory(), cluster::usable_cores());
 }
 
 Hosts::Hosts(const std::vector<std::string>& descriptions) {
   for (const std::string& description : descriptions) {
     Rank& rank = ranks_.emplace_back();
-    std::istringstream(description) >> rank.host_memory >> rank.own_memory >> rank.cores >> rank.host;
+    std::istringstream lines(description);
+    std::getline(lines, rank.build);
+    std::getline(lines, rank.host);
+    lines >> rank.host_memory >> rank.own_memory >> rank.cores;
+  }
+}
+
+void Hosts::require_one_build() const {
+  const Rank& first = ranks_.front();
+  for (const Rank& rank : ranks_) {
+    if (rank.build == first.build) continue;
+    throw InputError(fmt::format("{} runs spinodal {}, but {} runs {}; install the same build on every host",
+                                 first.host, first.build, rank.host, rank.build));
   }
 }
 

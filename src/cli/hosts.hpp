@@ -7,7 +7,7 @@
 
 namespace spinodal::cli {
 
-/// What this rank has of its host, as a line for rank 0.
+/// What this rank has of its host, as text for rank 0.
 std::string describe_own_host();
 
 /// The hosts of a run.
@@ -15,6 +15,9 @@ class Hosts {
  public:
   /// From each rank's describe_own_host().
   explicit Hosts(const std::vector<std::string>& descriptions);
+
+  /// Throws InputError unless all ranks have one version and commit: another's results would be misread, or mixed in.
+  void require_one_build() const;
 
   /// Throws InputError unless each rank, and each host with all its ranks, has the memory for the sweep.
   void require_memory_for(const sweep::Sweep& sweep) const;
@@ -28,6 +31,7 @@ class Hosts {
     double own_memory = 0;
     int cores = 0;
     std::string host;
+    std::string build;
   };
 
   std::vector<Rank> ranks_;

@@ -43,6 +43,7 @@ int lead(cluster::World& world, const JobOptions& options, double started) {
   const Hosts hosts(world.gather(describe_own_host()));
   std::optional<MasterRun> run;
   try {
+    hosts.require_one_build();
     run.emplace(options, hosts, world.size(), started);
   } catch (const InputError& error) {
     complain(error.what());

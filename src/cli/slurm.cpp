@@ -8,6 +8,7 @@
 #include "cli/duration.hpp"
 #include "cli/job_options.hpp"
 #include "spinodal/error.hpp"
+#include "store/files.hpp"
 
 namespace spinodal::cli {
 namespace {
@@ -57,6 +58,15 @@ std::vector<std::string> restart_words(const JobOptions& run) {
   return words;
 }
 
+/// No error, since the folder may be made later, or be mounted on the compute nodes alone.
+void warn_if_unwritable(const fs::path& file) {
+  try {
+    store::require_writable(file);
+  } catch (const InputError& error) {
+    fmt::print(stderr, "warning: {}\n", error.what());
+  }
+}
+
 int print_script(const SlurmOptions& options) {
   const JobOptions& run = options.run;
   const std::int64_t ranks = options.ranks.value_or(0);
@@ -66,6 +76,7 @@ int print_script(const SlurmOptions& options) {
   // What the run would refuse is better found now than after hours in the queue.
   run.read_job();
   if (!run.time_limit.empty()) parse_duration(run.time_limit);
+  warn_if_unwritable(run.results_file());
   fmt::print("{}", batch_script({.name = fs::path(run.job).stem(),
                                  .ranks = ranks,
                                  .threads = run.sweep_options(static_cast<int>(ranks), kInfinity).threads,
