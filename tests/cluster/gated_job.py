@@ -1,4 +1,4 @@
-"""A job whose trials use no CPU, and end only when the test lets them."""
+"""A job whose trials use no CPU and end only when the test lets them, and one whose trial computes for hours."""
 import json
 from collections import namedtuple
 
@@ -39,6 +39,12 @@ algorithm = ["gated"]
 [algorithms.gated]
 method = "external"
 command = ["sh", {learner}]
+"""
+
+ENDLESS_JOB = """
+model = { alpha = 0.5, rho = 0.2, delta = 1e-2, pi = 2 }
+trials = { atoms = 256, count = 1 }
+algorithms.amp = { steps = 1000000, tolerance = 0 }
 """
 
 Waiter = namedtuple("Waiter", "pid rank_pid host")

@@ -1,4 +1,4 @@
-"""A one-node Slurm cluster that belongs to one test, listens on loopback alone and keeps its state in a scratch folder."""
+"""A one-node Slurm cluster that belongs to one test, listens on loopback and keeps its state in a scratch folder."""
 import getpass
 import os
 import re
@@ -38,7 +38,7 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
 SlurmdParameters=config_overrides
 MessageTimeout=30
-KillWait=5
+KillWait=2
 NodeName={node} NodeHostname=localhost NodeAddr={address} CPUs=4
 PartitionName=private Nodes={node} Default=YES State=UP
 """
@@ -64,6 +64,15 @@ class Slurm:
     def field(self, job, name):
         return re.search(rf"\b{name}=(.*?)(?: \w+=|$)", self("scontrol", "show", "job", job).stdout, re.MULTILINE)[1]
 
+    def until(self, job, condition):
+        """As wait_for, but fails at once if the job ends first."""
+        def checked():
+            queued = self("squeue", "-h", "-j", job).stdout
+            value = condition()
+            assert value or queued, "the job ended too soon"
+            return value
+        return wait_for(checked, pause=0.3)
+
     def wait_until_off_the_node(self, job):
         """Its state then: PENDING if it was requeued."""
         def state():
@@ -73,8 +82,8 @@ class Slurm:
         return wait_for(state, pause=0.5)
 
     def release(self, job):
-        """A requeued job is otherwise held for two minutes."""
-        self("scontrol", "update", f"job={job}", "StartTime=now")
+        """A requeued job is otherwise held for two minutes. The node refuses one that is back within a second."""
+        self("scontrol", "update", f"job={job}", "StartTime=now+2")
 
     def cancel_all(self):
         self("scancel", "--quiet", "--partition=private")

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-PATIENCE = 180  # seconds; only a test that fails waits this long
+PATIENCE = 120  # seconds; only a test that fails waits this long
 
 
 def wait_for(condition, pause=0.02):
@@ -19,20 +19,23 @@ def wait_for(condition, pause=0.02):
     return value
 
 
+def stat(pid):
+    """The fields of /proc/PID/stat from the third on: state, parent and so on. None if there is no such process."""
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return None
+
+
 def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
+    return (stat(pid) or "Z")[0] != "Z"
+
+
+def cpu_seconds(pid):
+    return sum(map(int, stat(pid)[11:13])) / os.sysconf("SC_CLK_TCK")
 
 
 def children(pid):
-    found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            if int(stat.read_text().rpartition(")")[2].split()[1]) == pid:
-                found.append(int(stat.parent.name))
-    return found
+    return [int(name) for name in os.listdir("/proc") if name.isdigit() and (stat(name) or "??")[1] == str(pid)]
 
 
 class Background:

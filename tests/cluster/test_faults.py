@@ -1,4 +1,5 @@
 """Kills, failing disks, locks and wrong launchers."""
+import itertools
 import os
 import random
 import resource
@@ -12,6 +13,7 @@ import pytest
 import xarray as xr
 from conftest import BUILD, command_line
 from gated_job import TRIALS, GatedJob, finished_trials
+from own_network import own_network  # noqa: F401
 from processes import Background, is_alive, wait_for
 from sweep.stored import assert_same_numbers, numbers
 
@@ -40,38 +42,42 @@ def start(job, *arguments, ranks=None, **options):
 
 def wait_for_a_random_moment(run, folder, chance):
     """Any moment at all or, since those seldom are, one in the middle of a save."""
-    if chance.random() < 0.5:
-        time.sleep(chance.uniform(0, 1.5))
-        return
-    seen = set(folder.glob("*.partial-*"))
-    wanted, delay = len(seen) + chance.choice([1, 1, 2]), chance.uniform(0, 0.02)
-    wait_for(lambda: seen.update(folder.glob("*.partial-*")) or len(seen) >= wanted or run.process.poll() is not None,
-             pause=0.002)
-    time.sleep(delay)
+    any_moment, share = chance.random() < 0.5, chance.random()
+    if not any_moment:
+        old = set(folder.glob("*.partial-*"))
+        wait_for(lambda: set(folder.glob("*.partial-*")) - old or run.process.poll() is not None, pause=0.002)
+    time.sleep(share * (1 if any_moment else 0.05))
 
 
 def test_twenty_kills_at_random_moments_change_no_bit(cli, tmp_path):
     (tmp_path / "job.toml").write_text(REAL_JOB)
-    cli("run", "job.toml", "-o", "unbroken.h5")
-    file, chance = tmp_path / "job.h5", random.Random(2016)
-    kills = done = 0
-    while kills < 20:
-        with Background(command_line("run", "job.toml", ranks=chance.choice([None, None, 2, 3])), tmp_path) as run:
+    file, unbroken, chance = tmp_path / "job.h5", tmp_path / "unbroken.h5", random.Random(2016)
+    cli("run", "job.toml", "-o", unbroken)
+    total = finished_trials(unbroken)
+    kept, cut_saves, done = [], set(), 0
+    for attempt in itertools.count():
+        with Background(command_line("run", "job.toml", ranks=[None, 2, None, 3][attempt % 4]), tmp_path) as run:
+            if attempt % 8 == 2:  # runs this short would otherwise never get to save a trial
+                run.until(lambda: finished_trials(file) > done, pause=0.2)
             wait_for_a_random_moment(run, tmp_path, chance)
             killed = run.kill()
             assert killed or run.status() == 0
+        cut_saves.update(tmp_path.glob("*.partial-*"))
         if file.exists():
             numbers(file)  # reads every array, and so checks its checksum
         assert finished_trials(file) >= done
         done = finished_trials(file)
-        if done < finished_trials(tmp_path / "unbroken.h5"):
-            kills += killed
-        else:  # too fast a machine: go round again
-            assert_same_numbers(file, tmp_path / "unbroken.h5")
+        if done == total:  # go round again
+            assert_same_numbers(file, unbroken)
             file.unlink()
             done = 0
+        elif killed:
+            kept.append(done)
+        if len(kept) == 20:
+            break
+    assert cut_saves and any(kept), "the kills must hit a save, and a run that has trials"
     cli("run", "job.toml")
-    assert_same_numbers(file, tmp_path / "unbroken.h5")
+    assert_same_numbers(file, unbroken)
     assert sorted(os.listdir(tmp_path)) == ["job.h5", "job.toml", "unbroken.h5"]
 
 

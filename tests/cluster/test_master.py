@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from conftest import BUILD, command_line
+from own_network import own_network  # noqa: F401
 from processes import Background, is_alive, wait_for
 
 
@@ -55,10 +56,18 @@ def test_a_signal_to_one_worker_interrupts_all_and_saves_what_they_bring(tmp_pat
 
 def test_a_task_that_ignores_the_interruption_is_left_behind(tmp_path):
     with toy(tmp_path, 2, "quick", "deaf", "deaf") as run:
-        pids_once_all_wait(run, 2)
-        run.process.send_signal(signal.SIGUSR1)
+        os.kill(pids_once_all_wait(run, 2)[0], signal.SIGTERM)
         assert run.status() == 0
-        assert "ended by SIGUSR1" in run.output
+        assert "ended by SIGTERM" in run.output
+
+
+def test_sigterm_with_a_worker_gone_is_no_orderly_stop(tmp_path):
+    with toy(tmp_path, 3, "quick", *["wait"] * 3) as run:
+        pids = pids_once_all_wait(run, 3)
+        os.kill(pids[2], signal.SIGSTOP)
+        os.kill(pids[0], signal.SIGTERM)
+        assert run.status() == 1
+        assert "saved 2\nerror: rank 2 does not answer" in run.output
 
 
 def test_a_failed_save_ends_every_rank(tmp_path):

@@ -6,8 +6,9 @@ import resource
 from contextlib import suppress
 
 import pytest
-from conftest import command_line
+from conftest import PROGRAM, command_line
 from gated_job import GatedJob
+from own_network import own_network  # noqa: F401
 from processes import Background
 
 
@@ -46,11 +47,33 @@ def test_more_threads_than_cores_gets_a_warning(cli, tmp_path):
     assert "warning: --threads 2" in done.stderr
 
 
+@pytest.mark.parametrize("told", [1, 3])
+def test_a_rank_has_the_blas_threads_that_it_is_told_whatever_the_environment_says(tmp_path, told):
+    job = GatedJob(tmp_path)
+    arguments = ["--threads", told] if told > 1 else []
+    with Background(command_line("run", job.path, *arguments), job.folder, {"OPENBLAS_NUM_THREADS": "2"}) as run:
+        job.hold(run, done=0)
+        assert os.sched_getaffinity(run.pid) == os.sched_getaffinity(0)
+        # One more thread talks, and another comes and goes with each save.
+        run.until(lambda: len(os.listdir(f"/proc/{run.pid}/task")) == told + 1)
+
+
+def test_ranks_of_different_builds_are_refused(cli, tmp_path):
+    job = GatedJob(tmp_path)
+    version = cli("--version").stdout.split()[1]
+    other = "9" + version[1:]
+    copy = tmp_path / "other"
+    copy.write_bytes(PROGRAM.read_bytes().replace(f"{version}\0".encode(), f"{other}\0".encode()))
+    copy.chmod(0o755)
+    done = cli("run", job.path, ":", "-n", 1, copy, "run", job.path, ranks=1, status=2)
+    assert re.search(rf"runs spinodal {version}.*, but \S+ runs {other}", done.stderr)
+
+
 def test_a_log_gets_plain_lines_and_the_table_goes_to_standard_output(tmp_path):
     job = GatedJob(tmp_path)
     with open(tmp_path / "table", "w") as table, \
             Background(command_line("run", job.path, ranks=2), job.folder, stdout=table) as run:
-        run.until(lambda: re.search(r"^after .*: \d+ of \d+ done, about .* left$", run.output, re.MULTILINE))
+        run.until(lambda: re.search(r"\nafter .*: \d+ of \d+ done, (about .* left|taking longer.*)\n", run.output))
         job.open()
         assert run.status() == 0
         assert not re.search(b"[\r\x1b]", run.log.read_bytes()) and "pi_amp" not in run.output

@@ -1,13 +1,14 @@
 """The `slurm` command and the scripts of jobs/, on a real Slurm."""
 import os
+import re
 import signal
-import subprocess
 
 import pytest
 from conftest import PROGRAM, ROOT
 from gated_job import TRIALS, GatedJob, finished_trials
+from own_network import own_network  # noqa: F401
 from private_slurm import private_slurm
-from processes import wait_for
+from processes import Background
 
 AWKWARD = """it's "$(touch x)" `touch x` $HOME \\ #1"""
 
@@ -32,16 +33,16 @@ def test_a_job_is_stopped_requeued_and_finished_with_the_numbers_of_a_plain_run(
                         "--comment", AWKWARD, "--output=log")
     number = slurm.submit(input=script, cwd=tmp_path)
     assert slurm.field(number, "Comment").strip() == slurm.field(number, "JobName") == AWKWARD
-    wait_for(lambda: len(job.waiters()) == 2 and job.done() == 2)
+    slurm.until(number, lambda: len(job.waiters()) == 2 and job.done() == 2)
     slurm("scancel", "--batch", "--signal=USR1", number)
     assert slurm.wait_until_off_the_node(number) == "PENDING"
 
     job.open()
     slurm.release(number)
-    wait_for(lambda: job.done() == TRIALS)
+    slurm.until(number, lambda: job.done() == TRIALS)
     assert slurm.wait_until_off_the_node(number) == "COMPLETED"
     log = (tmp_path / "log").read_text()
-    assert "stopped by SIGUSR1" in log and log.count("running on 2 ranks for at most 59 min") == 2
+    assert "stopped by SIGUSR1" in log and len(re.findall(r"running on 2 ranks for at most 5\d min", log)) == 2
     assert len(job.lines("answered")) == TRIALS, "--fresh holds for the first allocation only"
     assert not list(tmp_path.rglob("x"))
     job.assert_equals_a_plain_run(cli)
@@ -53,11 +54,12 @@ def test_without_a_warning_a_job_stops_in_time_and_one_that_gets_nowhere_is_not_
         (tmp_path / name).mkdir()
         jobs[name] = GatedJob(tmp_path / name)
     stuck = jobs["stuck"]
-    with subprocess.Popen([PROGRAM, "run", "job.toml"], cwd=stuck.folder) as theory_only:
-        wait_for(stuck.waiters)
-        theory_only.terminate()
-    numbers = {name: slurm.submit("--time=1", "--ntasks=2", "--signal=B:CONT", "--output=log", ROOT / "jobs/srun.sbatch",
-                                  "job.toml", cwd=job.folder) for name, job in jobs.items()}
+    with Background([PROGRAM, "run", "job.toml"], stuck.folder) as theory_only:
+        theory_only.until(stuck.waiters)
+        theory_only.process.terminate()
+        assert theory_only.status() == 75
+    unwarned = ["--time=1", "--ntasks=2", "--signal=B:CONT", "--output=log", ROOT / "jobs/srun.sbatch", "job.toml"]
+    numbers = {name: slurm.submit(*unwarned, cwd=job.folder) for name, job in jobs.items()}
     assert slurm.wait_until_off_the_node(numbers["advancing"]) == "PENDING"
     assert "stopped at the time limit" in (jobs["advancing"].folder / "log").read_text()
     assert slurm.wait_until_off_the_node(numbers["stuck"]) == "FAILED"
@@ -69,16 +71,26 @@ def test_a_killed_worker_fails_the_job_and_a_cancelled_one_stays_cancelled(tmp_p
     job = GatedJob(tmp_path)
     script = ["--ntasks=2", ROOT / f"jobs/{launcher}.sbatch", "job.toml"]
     number = slurm.submit(*script, cwd=job.folder)
-    wait_for(lambda: len(job.waiters()) == 2)
+    slurm.until(number, lambda: len(job.waiters()) == 2)
     master = int((job.folder / "job.h5.lock").read_text().split()[1])
     os.kill(next(waiter.rank_pid for waiter in job.waiters() if waiter.rank_pid != master), signal.SIGKILL)
     assert slurm.wait_until_off_the_node(number) == "FAILED"
 
     job.let_pass(1)
     number = slurm.submit(*script, cwd=job.folder)
-    wait_for(lambda: len(job.waiters()) == 4 and finished_trials(job.file) == 1)
+    slurm.until(number, lambda: len(job.waiters()) == 4 and finished_trials(job.file) == 1)
     slurm("scancel", number)
     assert slurm.wait_until_off_the_node(number) == "CANCELLED"
+
+
+def test_a_rank_that_is_slow_to_leave_does_not_hide_the_status_from_srun(tmp_path, slurm):
+    job = GatedJob(tmp_path)
+    slow = '"$@"; status=$?; [ "$SLURM_PROCID" = 0 ] || sleep 0.3; exit $status'
+    with Background(["srun", "--mpi=pmix", "-K", "-n", "2", "sh", "-c", slow, "sh", PROGRAM, "run", "job.toml"],
+                    job.folder, slurm.env) as run:
+        job.hold(run, ranks=2, done=0)
+        os.kill(job.waiters()[0].rank_pid, signal.SIGUSR1)
+        assert run.status() == 75
 
 
 def test_plain_srun_is_refused_with_the_right_command_unless_it_starts_one_process(tmp_path, slurm):

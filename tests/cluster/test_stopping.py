@@ -6,8 +6,9 @@ import time
 import h5py
 import pytest
 from conftest import command_line
-from gated_job import GatedJob
-from processes import Background, is_alive, wait_for
+from gated_job import ENDLESS_JOB, GatedJob
+from own_network import own_network  # noqa: F401
+from processes import Background, cpu_seconds, is_alive, wait_for
 
 
 @pytest.mark.parametrize("ranks, sent", [(None, signal.SIGUSR1), (None, signal.SIGTERM), (None, signal.SIGINT),
@@ -27,6 +28,19 @@ def test_a_signal_interrupts_the_trials_and_saves(cli, tmp_path, ranks, sent):
     with h5py.File(job.file) as file:
         assert sorted(file["trials/status"][...].flat) == [-1, -1, -1, -1, 0, 0]
     job.assert_resumes(cli)
+
+
+def test_a_running_trial_of_amp_is_cut_short_and_stays_pending(tmp_path):
+    (tmp_path / "job.toml").write_text(ENDLESS_JOB)
+    with Background(command_line("run", "job.toml"), tmp_path) as run:
+        run.until(lambda: cpu_seconds(run.pid) > 0.5)
+        before = cpu_seconds(run.pid)
+        run.process.send_signal(signal.SIGUSR1)
+        wait_for(lambda: not is_alive(run.pid))
+        assert cpu_seconds(run.pid) - before < 1  # a trial that is merely left behind has 1.5 s
+        assert run.status() == 75
+    with h5py.File(tmp_path / "job.h5") as file:
+        assert list(file["trials/status"][...].flat) == [-1] and list(file["theory/status"][...].flat) == [0]
 
 
 def test_a_stop_saves_what_came_after_the_last_save(tmp_path):
@@ -52,9 +66,10 @@ def fake_squeue(tmp_path, answer):
 def test_a_deadline_stops_the_run_without_any_signal(cli, tmp_path, source):
     job = GatedJob(tmp_path)
     arguments = ["--time-limit", "5s"] if source == "option" else []
-    variables = {"option": {}, "squeue": fake_squeue(tmp_path, "0:10"),
-                 "variable": {**fake_squeue(tmp_path, "INVALID"), "SLURM_JOB_END_TIME": str(int(time.time()) + 12)}}
-    done = cli("run", job.path, *arguments, status=75, env={**os.environ, **variables[source]})
+    variables = {} if source == "option" else fake_squeue(tmp_path, "0:10" if source == "squeue" else "INVALID")
+    if source == "variable":
+        variables["SLURM_JOB_END_TIME"] = str(int(time.time()) + 12)
+    done = cli("run", job.path, *arguments, status=75, env={**os.environ, **variables}, timeout=60)
     assert "stopped at the time limit" in done.stderr
 
 

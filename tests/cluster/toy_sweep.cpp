@@ -98,7 +98,7 @@ int run(World& world, const std::vector<std::string>& arguments) {
     return 0;
   }
   ToyLedger ledger(arguments.at(0), {arguments.begin() + 1, arguments.end()});
-  const Ending ending = run_master(world, ledger, toy, {.heartbeat = kQuickHeartbeat, .long_grace = 4});
+  const Ending ending = run_master(world, ledger, toy, {.heartbeat = kQuickHeartbeat, .long_grace = 3});
   say("ended by " + (ending.signal != 0 ? signal_name(ending.signal) : "itself"));
   return 0;
 }
