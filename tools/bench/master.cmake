@@ -1,0 +1,2 @@
+add_executable(bench_master EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/master.cpp)
+target_link_libraries(bench_master PRIVATE spinodal_cluster spinodal_sweep)
