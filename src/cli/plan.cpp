@@ -19,7 +19,7 @@ namespace {
 
 constexpr const char* kFooter = R"(Examples:
   spinodal plan jobs/phase-diagram.toml
-  spinodal plan jobs/sample-complexity.toml --ranks 256 --time-limit 2h --set sample_complexity.count=32
+  spinodal plan jobs/error-vs-pi.toml --ranks 256 --time-limit 2h --set trials.count=100
 
 It runs a sample of the tasks on this machine, for up to half a minute, and writes nothing. If the results file
 exists, the times are of what it still lacks.)";

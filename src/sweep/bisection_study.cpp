@@ -73,8 +73,10 @@ class BisectionStudy final : public Study {
     };
     const std::optional<Index> fewest = fewest_samples(samples_at(job_.pi_from), samples_at(job_.pi_to), succeeds);
 
+    double needed = kInfinity;
+    if (fewest) needed = pi_of(*fewest);
     Answer answer{.interrupted = interrupted};
-    answer.add(task.cells.front(), kConverged, quantities_, fewest ? pi_of(*fewest) : kInfinity);
+    answer.add(task.cells.front(), kConverged, quantities_, needed);
     return answer;
   }
 

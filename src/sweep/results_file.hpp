@@ -31,8 +31,8 @@ class ResultsFile {
   bool complete() const;
 
   /// A root attribute as it would stand in a job.
-  std::string literal(const std::string& attribute) const;
-  std::string text(const std::string& attribute) const;
+  std::string literal(const std::string& name) const;
+  std::string text(const std::string& name) const;
 
   StoredTable table(const std::string& group, const std::string& status_name) const;
   std::vector<Run> runs() const;

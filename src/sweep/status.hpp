@@ -17,6 +17,6 @@ struct FileStatus {
 };
 
 /// Needs neither the job nor the lock, so a run may be going on. Throws InputError if the file is not ours.
-FileStatus read_status(const std::filesystem::path& file);
+FileStatus read_status(const std::filesystem::path& path);
 
 }  // namespace spinodal::sweep
