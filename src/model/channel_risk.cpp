@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "model/channel.hpp"
+#include "model/folding.hpp"
 #include "model/gaussian.hpp"
 #include "model/quadrature.hpp"
 
@@ -14,12 +15,6 @@ namespace {
 
 /// Standard deviations past which a Gaussian weight is below rounding.
 constexpr double kReach = 9;
-
-/// A squared number of standard deviations at which exp would take its slow path to return nearly 0.
-constexpr double kUnderflow = 400;
-
-/// The nested rules estimate their errors so warily that this gives about 1e-10.
-constexpr double kNestedTolerance = 1e-6;
 
 double widest(const std::vector<Noise>& noises, double v) {
   return std::sqrt(v + std::ranges::max(noises, {}, &Noise::variance).variance);
@@ -44,12 +39,11 @@ Panels noise_panels(double low, double high, const std::vector<Noise>& noises, d
 }
 
 /// The mean over omega ~ N(0, q) of an even function.
-Integrands over_omega(const std::vector<Noise>& noises, double q, double v, double tolerance,
-                      const std::function<Integrands(double)>& f) {
+Integrands over_omega(const std::vector<Noise>& noises, double q, double v, const std::function<Integrands(double)>& f) {
   if (q == 0) return f(0);
   const double root = std::sqrt(q);
   return noise_panels(0, kReach, noises, v, root)
-      .integrate([&](double w) { return scaled(f(root * w), 2 * std::exp(-w * w / 2 - kLogSqrtTwoPi)); }, tolerance);
+      .integrate([&](double w) { return scaled(f(root * w), 2 * std::exp(-w * w / 2 - kLogSqrtTwoPi)); });
 }
 
 /// u is seen. Only u - omega matters.
@@ -67,7 +61,7 @@ Integrands value_seen(const std::vector<Noise>& noises, double v) {
 /// Only the sign of u is seen.
 Integrands sign_seen(const std::vector<Noise>& noises, double q, double v) {
   const Channel sign(Activation("sign"), noises, 1);
-  return over_omega(noises, q, v, 1e-9, [&](double omega) -> Integrands {
+  return over_omega(noises, q, v, [&](double omega) -> Integrands {
     const Integrands up = weighted(sign.respond(1, omega, v));
     const Integrands down = weighted(sign.respond(-1, omega, v));
     return {up[0] + down[0], up[1] + down[1], up[2] + down[2]};
@@ -99,41 +93,11 @@ Integrands size_seen(double delta, double q, double v) {
   return {(weak ? sum[0] : 1 - sum[1]) / t, v / t * (delta + v * sum[1]), entropy + sum[2]};
 }
 
-/// |u| is seen, with several noises: a double integral, over omega and the miss y - omega. Each noise explains y
-/// with that miss or with its mirror image, -y - omega. (Channel::respond would lose a tiny miss to rounding.)
+/// |u| is seen, with several noises.
 Integrands size_seen(const std::vector<Noise>& noises, double q, double v) {
-  struct Cause {
-    double height, precision, z_variance, side;
-    double likelihood = 0, g = 0;
-  };
-  std::vector<Cause> causes;
-  for (const Noise& noise : noises) {
-    const double t = v + noise.variance;
-    for (const double side : {1, -1}) {
-      causes.push_back({noise.share * std::exp(log_normal(0, t)), 1 / t, v / t * noise.variance, side});
-    }
-  }
-  const auto at = [&](double omega, double miss) -> Integrands {
-    double likelihood = 0;
-    double pull = 0;
-    for (Cause& cause : causes) {
-      const double u_miss = cause.side > 0 ? miss : -miss - 2 * omega;
-      cause.g = u_miss * cause.precision;
-      cause.likelihood = u_miss * cause.g > kUnderflow ? 0 : cause.height * std::exp(-0.5 * u_miss * cause.g);
-      likelihood += cause.likelihood;
-      pull += cause.likelihood * cause.g;
-    }
-    const double g = pull / likelihood;
-    double variance = 0;
-    for (const Cause& cause : causes)
-      variance += cause.likelihood * (cause.z_variance + v * v * (cause.g - g) * (cause.g - g));
-    return {pull * g, variance, likelihood * std::log(likelihood)};
-  };
-  const double reach = kReach * widest(noises, v);
-  return over_omega(noises, q, v, kNestedTolerance, [&](double omega) {
-    return noise_panels(std::max(-omega, -reach), reach, noises, v, 1)
-        .integrate([&](double miss) { return at(omega, miss); }, kNestedTolerance);
-  });
+  const Folding folding = fold(noises, q, v);
+  const Integrands unfolded = value_seen(noises, v);
+  return {folding.m_hat, unfolded[1] + v * v * folding.g_variance, unfolded[2] + folding.psi_rise};
 }
 
 Integrands when_seen(const Channel& channel, double q, double v) {

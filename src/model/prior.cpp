@@ -16,6 +16,10 @@ constexpr double kLeastPrecision = 1e-100;
 /// Below this s the first order in s is exact to rounding.
 constexpr double kLinearSnr = 1e-14;
 
+/// A centred law's posterior mean may be a difference of terms near 1, and then loses digits like 1 / sqrt(s). Below
+/// this s the overlap is a parabola instead.
+constexpr double kParabolicSnr = 3e-7;
+
 /// Below this s Q, the information is the integral of mmse / 2, since its own formula has only an absolute accuracy.
 constexpr double kWeakSignal = 1e-4;
 
@@ -102,6 +106,11 @@ Risk Prior::risk(double s) const {
   }
   if (s > sharpest_snr()) return {real_share() / s, second_moment()};
   if (gauss_bernoulli()) return gauss_bernoulli_risk(density_, s);
+  if (s < kParabolicSnr && mean() == 0) {
+    const double slope = variance() * variance();
+    const double overlap = s * std::lerp(slope, risk(kParabolicSnr).overlap / kParabolicSnr, s / kParabolicSnr);
+    return {variance() - overlap, overlap};
+  }
   const auto average = averages(s);
   return {average[0], average[1]};
 }

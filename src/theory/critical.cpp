@@ -1,5 +1,6 @@
 #include "theory/critical.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
@@ -11,10 +12,10 @@
 namespace spinodal {
 namespace {
 
-/// The noise is lowered in steps of this factor, over this range times the power of Z, until there is a jump.
-constexpr double kStep = 2;
-constexpr double kMostNoise = 1e4;
-constexpr double kLeastNoise = 1e-14;
+/// The noise is lowered in steps of this factor until there is a jump.
+constexpr double kStep = 3;
+constexpr double kMostNoise = 1e4;     ///< times the noise at which a known F would just show the entries of X
+constexpr double kLeastNoise = 1e-14;  ///< times the power of Z
 
 /// The height of a jump's hysteresis goes as the 3/2 power of this, and is lost in rounding about here.
 constexpr double kTolerance = 1e-8;
@@ -26,8 +27,8 @@ std::vector<Jump> jumps_at(Parameters parameters, double delta) {
 
 CriticalPoint search(const Parameters& parameters) {
   const double power = second_moments(parameters).z;
-  double smooth = kMostNoise * power;
-  // Under |.| the trivial state can stay stable at any noise, and then the jump has no end.
+  double smooth = kMostNoise * power * std::max(1.0, parameters.alpha / parameters.rho);
+  // A very sparse F, or a sparse X under |.|, is found with a jump at any noise.
   if (!jumps_at(parameters, smooth).empty()) return {.delta = kInfinity};
   while (jumps_at(parameters, smooth / kStep).empty()) {
     smooth /= kStep;

@@ -143,7 +143,10 @@ Prediction Diagram::predict(double control, const SuccessTest& success) const {
     if (informed.lead(mmse) > 0) mmse = informed;
   }
   const auto errors = [&](const Candidate& point) { return point.stretch->curve->errors(point.t, control); };
-  Prediction prediction{errors(amp), errors(mmse), errors(informed), informed.lead(amp)};
+  Prediction prediction{.amp = errors(amp), .informed = errors(informed), .free_entropy_gap = informed.lead(amp)};
+  prediction.mmse = mmse.stretch == amp.stretch        ? prediction.amp
+                    : mmse.stretch == informed.stretch ? prediction.informed
+                                                       : errors(mmse);
   prediction.phase = phase(*amp.stretch, *mmse.stretch, success(prediction.amp));
   return prediction;
 }

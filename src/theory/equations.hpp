@@ -44,6 +44,10 @@ class Equations {
   double accuracy() const;
 
   Side x_side(double snr) const { return {snr, x_prior_->risk(snr)}; }
+  Side x_side_at_log(double log_snr) const {
+    const double snr = std::exp(log_snr);
+    return {snr, x_prior_->risk(snr, log_snr)};
+  }
   Side f_side(double snr) const { return {snr, f_prior_->risk(snr + copy_snr_)}; }
 
   /// V = E_X Q_F + E_F m_X, the variance of an entry of Z.

@@ -41,10 +41,10 @@ PriorTable::PriorTable(const Prior& prior)
       information_([this](double log_s) { return prior_.information(std::exp(log_s)); }, kLowestLogSnr,
                    std::min(kHighestLogSnr, std::log(exact_snr_)), kTolerance, prior.density()) {}
 
-Risk PriorTable::risk(double s) const {
+Risk PriorTable::risk(double s, double log_s) const {
   if (s >= exact_snr_) return {0, second_moment_};
-  if (s == 0) return prior_.risk(0);
-  const double odds = normal_ ? s : s * std::exp(log_odds_(std::log(s)));
+  if (log_s < kLowestLogSnr) return prior_.risk(s);
+  const double odds = normal_ ? s : s * std::exp(log_odds_(log_s));
   const double error = second_moment_ / (1 + odds);
   return {error, odds < 1 ? odds * error : second_moment_ - error};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
 
 #include "model/prior.hpp"
@@ -16,7 +17,10 @@ class PriorTable {
   double second_moment() const { return second_moment_; }
 
   /// For s in [0, inf]. The error of a discrete prior is 0 once it is under about 1e-200.
-  Risk risk(double s) const;
+  Risk risk(double s) const { return risk(s, normal_ ? 0 : std::log(s)); }
+
+  /// Faster, for a caller that has the logarithm.
+  Risk risk(double s, double log_s) const;
 
   /// The s at which the overlap is `odds` times the error, for a prior of mean zero.
   double snr(double odds) const;

@@ -20,7 +20,7 @@ namespace {
 using Complex = std::complex<double>;
 
 constexpr double kRefutingExcess = 1e-3;
-constexpr double kTolerance = 1e-7;  ///< between two levels of the quadrature, of which the finer is far better
+constexpr double kTolerance = 1e-10;  ///< between two levels of the quadrature, of which the finer is far better
 
 /// The range of log Im w. At the lower end w is on the real axis for every purpose but the side of a cut.
 constexpr double kOnAxis = -150;
@@ -29,8 +29,16 @@ constexpr double kFarAbove = 40;
 /// Below this noise the error is proportional to it, to about its fourth root.
 constexpr double kLeastNoise = 1e-30;
 
-/// Above this, only the linear estimator's error is left after rounding.
-constexpr double kMostNoise = 1e4;
+/// Far past the noise at which the signal sinks into the bulk, the RIE gains a share alpha pi / delta^3 on the linear
+/// estimator. Below this share the integral cannot resolve it.
+constexpr double kLeastGain = 1e-9;
+
+/// At N = P the spectrum touches 0, and the integral loses half of its digits there. The error is even and smooth in
+/// log(P / N), so moving that out to this value changes it by about the square.
+constexpr double kLeastLogAspect = 1e-4;
+
+/// The error is the noise less an integral, and has under four digits left at this share of it.
+constexpr double kLeastShare = 1e-8;
 
 class Spectrum {
  public:
@@ -101,11 +109,12 @@ class Spectrum {
 
 double scaled_error(double alpha, double pi, double delta) {
   if (delta < kLeastNoise) return delta / kLeastNoise * scaled_error(alpha, pi, kLeastNoise);
-  if (delta > kMostNoise * (1 + alpha) * (1 + pi)) return delta / (1 + delta);
+  const double size = std::sqrt(alpha * pi);
+  if (delta > 10 * size && std::max(alpha * pi, 1.0) < kLeastGain * delta * delta * delta) return delta / (1 + delta);
   static boost::math::quadrature::tanh_sinh<double> rule(12, 1e-40);
   // The error is symmetric in N and P. With N the smaller, the spectrum stays away from w = 0.
-  const double c = std::min(alpha, pi) / std::max(alpha, pi);
-  const Spectrum spectrum(std::min(alpha, pi), c, delta);
+  const double c = std::min({alpha / pi, pi / alpha, std::exp(-kLeastLogAspect)});
+  const Spectrum spectrum(size * std::sqrt(c), c, delta);
   double integral = 0;
   for (const auto& interval : spectrum.support()) {
     const double from = interval.first;
@@ -116,7 +125,8 @@ double scaled_error(double alpha, double pi, double delta) {
     };
     integral += (to - from) / 2 * rule.integrate(at, kTolerance);
   }
-  return delta - delta * delta * std::pow(c, 1.5) * integral;
+  const double share = 1 - delta * std::pow(c, 1.5) * integral;
+  return share > kLeastShare ? delta * share : kNaN;
 }
 
 }  // namespace

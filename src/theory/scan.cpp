@@ -41,7 +41,7 @@ Axis axis_of(const Parameters& parameters, const std::string& key) {
   if (key.ends_with("delta")) return {extended({1e-100, 1e-50, 1e-30, 1e-20, 1e-15, 1e-12}, 1e3, 3)};
   if (key.ends_with("eta")) return {extended({1e-10}, 1e8, 3)};
   if (model_key(key).range.high > 1) return {extended({1e-3}, 1e4, 1.5), true};
-  std::vector<double> shares = extended(extended({1e-4}, 0.1, 1.6), 1, 1.12);
+  std::vector<double> shares = extended(extended({1e-4}, 0.1, 1.4), 1, 1.12);
   if (key != "outlier_share") return {shares, key == "observed"};
   shares.back() = 1 - 1e-4;
   return {shares, parameters.outlier_delta < parameters.delta};
@@ -70,7 +70,11 @@ class Scan {
  public:
   Scan(Axis axis, std::function<Levels(double)> levels) : axis_(std::move(axis)), levels_(std::move(levels)) {
     at(axis_.values.front());
-    for (std::size_t i = 1; i < axis_.values.size(); ++i) search(axis_.values[i - 1], axis_.values[i]);
+    for (std::size_t i = 1; i < axis_.values.size(); ++i) sample_births(axis_.values[i - 1], axis_.values[i]);
+    std::vector<double> values = sampled();
+    for (std::size_t i = 2; i < values.size(); ++i) sample_dips(values[i - 2], values[i - 1], values[i]);
+    values = sampled();
+    for (std::size_t i = 1; i < values.size(); ++i) search(values[i - 1], values[i]);
     std::ranges::sort(crossings_, {}, [&](const Crossing& c) { return axis_.up_is_easier ? c.value : -c.value; });
   }
 
@@ -104,6 +108,39 @@ class Scan {
 
   static bool alike(const Levels& a, const Levels& b) {
     return std::ranges::equal(a, b, {}, &Level::role, &Level::role);
+  }
+
+  std::vector<double> sampled() const {
+    std::vector<double> values;
+    values.reserve(samples_.size());
+    for (const auto& sample : samples_) values.push_back(sample.first);
+    return values;
+  }
+
+  void sample_births(double from, double to) {
+    if (alike(at(from), at(to)) || to < from * (1 + kNarrowest)) return;
+    const double middle = std::sqrt(from) * std::sqrt(to);
+    sample_births(from, middle);
+    sample_births(middle, to);
+  }
+
+  /// A level that is nearest to 0 at the middle of three samples may cross it twice, so its extreme becomes a sample.
+  void sample_dips(double from, double middle, double to) {
+    const Levels& here = at(middle);
+    if (!alike(at(from), here) || !alike(here, at(to))) return;
+    const double stretch = std::log(to / middle) / std::log(middle / from);
+    for (std::size_t j = 0; j < here.size(); ++j) {
+      const auto nearness = [&](const Levels& levels) {
+        return !alike(levels, here) ? -kInfinity : here[j].passed() ? levels[j].excess : -levels[j].excess;
+      };
+      const double rise = nearness(here) - nearness(at(from));
+      const double fall = nearness(here) - nearness(at(to));
+      // A concave peak stays under the extension of each chord.
+      if (rise <= 0 || fall <= 0 || nearness(here) + std::max(rise * stretch, fall / stretch) < 0) continue;
+      const Sample peak = find_maximum([&](double x) { return nearness(levels_(std::exp(x))); }, std::log(from),
+                                       {std::log(middle), nearness(here)}, std::log(to));
+      at(std::exp(peak.x));
+    }
   }
 
   void search(double from, double to) {

@@ -53,7 +53,7 @@ TracedCurve::TracedCurve(SharedProblem problem, const Window& window) : StateCur
 }
 
 State TracedCurve::state_at(const Vector& y) const {
-  return {equations().x_side(std::exp(y[0])), {equations().f_side(std::exp(y[1])), equations().f_side(std::exp(y[2]))}};
+  return {equations().x_side_at_log(y[0]), {equations().f_side(std::exp(y[1])), equations().f_side(std::exp(y[2]))}};
 }
 
 double TracedCurve::log_pi(const State& state, std::size_t rows) const {
@@ -107,7 +107,7 @@ std::optional<Vector> TracedCurve::project(Vector y, const Vector& normal) const
 /// Next to an end at which pi is 0 or infinite, where each class has one solution.
 Vector TracedCurve::start_at_pi(double log_snr, double pi) const {
   Vector y{log_snr};
-  const Risk x = equations().x_side(std::exp(log_snr)).risk;
+  const Risk x = equations().x_side_at_log(log_snr).risk;
   for (std::size_t c = 0; c < 2; ++c) {
     const auto surplus = [&](double log_f_snr) {
       return log_f_snr - std::log(pi * equations().f_gain(c, x, equations().f_side(std::exp(log_f_snr)).risk));

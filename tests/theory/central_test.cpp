@@ -152,4 +152,85 @@ BOOST_AUTO_TEST_CASE(random_lines_match_a_second_solver) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(lines_with_four_turning_points_match_a_second_solver) {
+  Dice dice("four turns");
+  int found = 0;
+  for (int i = 0; i < 20000 && found < rounds(12); ++i) {
+    Parameters p{.rho = dice.pick(std::array{0.001, 0.01, 0.05})};
+    p.alpha = std::max(0.01, dice.between(p.rho, 100 * p.rho));
+    p.delta = dice.between(1e-12, p.rho);
+    if (i % 2 == 0) p.eta = dice.between(1, 1e4);
+    if (thresholds(p).spinodals.size() < 4) continue;
+    ++found;
+    check_line(p, {});
+  }
+  BOOST_TEST(found >= 12);
+}
+
+BOOST_AUTO_TEST_CASE(the_bounds_have_their_closed_forms) {
+  const Thresholds found = thresholds(model("alpha=2 rho=0.3 delta=0.2 observed=0.6"));
+  expect_close(found.detect, 0.5 * 0.5 / (2 * 0.6 * 0.6 * 0.3 * 0.3), 1e-14);
+  expect_close(found.counting, 2 / (2 * 0.6 - 0.3), 1e-14);
+  expect_close(thresholds(model("alpha=0.5 rho=0.3 delta=0 observed=0.6")).counting, kInfinity, 0);
+  expect_close(thresholds(model("alpha=0.5 rho=0.2 delta=0.1 eta=1")).detect, kNaN, 0);
+}
+
+BOOST_AUTO_TEST_CASE(amp_fails_at_any_pi_where_it_would_fail_with_the_matrix_known) {
+  BOOST_TEST(std::isfinite(thresholds(model("alpha=0.5 rho=0.3172275 delta=0")).amp));
+  expect_close(thresholds(model("alpha=0.5 rho=0.3172285 delta=0")).amp, kInfinity, 0);
+  expect_digits(thresholds(model("alpha=0.5 eta=0 delta=0"), "rho").amp, 0.317228, 1e-6);
+}
+
+BOOST_AUTO_TEST_CASE(each_phase_is_named) {
+  const auto phase = [](const std::string& words) { return predict(model("alpha=0.5 rho=0.2 " + words)).phase; };
+  BOOST_TEST((phase("delta=1e-4 pi=2") == Phase::undetectable));
+  BOOST_TEST((phase("delta=1e-4 pi=3") == Phase::partial));
+  BOOST_TEST((phase("delta=1e-4 pi=3.5") == Phase::hard));
+  BOOST_TEST((phase("delta=1e-4 pi=4") == Phase::recovered));
+  BOOST_TEST((phase("delta=0 pi=1.8") == Phase::hard));
+}
+
+BOOST_AUTO_TEST_CASE(the_second_solver_sees_the_jump_end_at_the_critical_point) {
+  for (const char* words : {"alpha=0.5 rho=0.2", "alpha=1 rho=0.2 eta=1", "alpha=0.5 rho=0.05 observed=0.7",
+                            "alpha=1000 rho=0.001", "alpha=0.01 rho=0.001 eta=0.1"}) {
+    BOOST_TEST_CONTEXT(words) {
+      Parameters p = model(words);
+      const CriticalPoint critical = critical_point(p);
+      BOOST_REQUIRE(std::isfinite(critical.delta));
+      p.delta = critical.delta * (1 + 1e-6);
+      BOOST_TEST(reference::Solver(p).spinodals().empty());
+      // The second solver needs the two turning points a step of its grid apart.
+      std::vector<double> middles;
+      for (const double below : {2e-3, 4e-3}) {
+        p.delta = critical.delta * (1 - below);
+        const std::vector<double> turns = reference::Solver(p).spinodals();
+        BOOST_REQUIRE(turns.size() == 2U);
+        middles.push_back((turns[0] + turns[1]) / 2);
+      }
+      expect_close(critical.pi, 2 * middles[0] - middles[1], 1e-4);
+    }
+  }
+  expect_close(critical_point(model("alpha=4 rho=1")).delta, kNaN, 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_point_does_not_depend_on_the_rest_of_its_line) {
+  const Parameters p = model("alpha=0.5 rho=0.2 delta=1e-4 pi=3.5");
+  const Prediction alone = predict(p);
+  const Prediction along_pi = solve_line(p, "pi", std::vector{1.0, 3.5, 9.0}).points[1];
+  const Prediction along_rho = solve_line(p, "rho", std::vector{0.2, 0.3}).points[0];
+  for (const Prediction& other : {along_pi, along_rho}) {
+    BOOST_TEST(other.amp.x == alone.amp.x);
+    BOOST_TEST(other.mmse.f == alone.mmse.f);
+    BOOST_TEST(other.free_entropy_gap == alone.free_entropy_gap);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(what_cannot_be_computed_is_nan_with_a_reason) {
+  const Line line = solve_line(model("alpha=0.5 rho=0.2 delta=1e-4"), "pi", std::vector{4.0, 1e12});
+  BOOST_TEST(line.points[0].failure == "");
+  BOOST_TEST(line.points[1].failure.find("outside") != std::string::npos);
+  BOOST_TEST(std::isnan(line.points[1].amp.x));
+  BOOST_TEST((line.points[1].phase == Phase::unknown));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

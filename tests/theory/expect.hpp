@@ -7,7 +7,9 @@
 #include <sstream>
 #include <string>
 
+#include "model/activation.hpp"
 #include "model/keys.hpp"
+#include "model/law.hpp"
 #include "model/random.hpp"
 #include "theory/line.hpp"
 
@@ -94,5 +96,25 @@ class Dice {
   Random random_;
   std::uint64_t count_ = 0;
 };
+
+/// Any combination of priors and channels.
+inline Parameters random_model(Dice& dice) {
+  Parameters p{.alpha = dice.between(0.1, 20), .pi = dice.between(0.3, 50)};
+  p.rho = dice.pick(std::array{0.02, 0.1, 0.3, 0.7, 1.0});
+  p.delta = dice.chance(0.2) ? 0 : dice.between(1e-7, 1);
+  p.eta = dice.chance(0.5) ? kInfinity : dice.chance(0.3) ? 0 : dice.between(1e-3, 100);
+  p.x_prior = dice.pick(law_names());
+  p.activation = dice.pick(activation_names());
+  if (p.x_prior == "gaussian" && dice.chance(0.3)) p.x_mean = dice.pick(std::array{-0.1, 1.0, 3.0});
+  if (dice.chance(0.3)) p.f_prior = "binary";
+  if (dice.chance(0.3)) p.f_rho = dice.pick(std::array{0.1, 0.3});
+  if (dice.chance(0.3)) p.observed = dice.between(0.2, 1);
+  if (dice.chance(0.4)) {
+    p.outliers = dice.chance(0.5) ? "rows" : "entries";
+    p.outlier_share = dice.between(0.02, 0.9);
+    p.outlier_delta = dice.chance(0.1) ? 0 : dice.between(1e-3, 30);
+  }
+  return p;
+}
 
 }  // namespace spinodal

@@ -3,7 +3,9 @@
 #include <boost/test/unit_test.hpp>
 #include <cmath>
 
+#include "model/gaussian.hpp"
 #include "model/model.hpp"
+#include "model/quadrature.hpp"
 #include "theory/control.hpp"
 #include "theory/expect.hpp"
 #include "theory/line.hpp"
@@ -12,25 +14,6 @@
 using namespace spinodal;
 
 namespace {
-
-Parameters random_model(Dice& dice) {
-  Parameters p{.alpha = dice.between(0.1, 20), .pi = dice.between(0.3, 50)};
-  p.rho = dice.pick(std::array{0.02, 0.1, 0.3, 0.7, 1.0});
-  p.delta = dice.chance(0.2) ? 0 : dice.between(1e-7, 1);
-  p.eta = dice.chance(0.5) ? kInfinity : dice.chance(0.3) ? 0 : dice.between(1e-3, 100);
-  p.x_prior = dice.pick(law_names());
-  p.activation = dice.pick(activation_names());
-  if (p.x_prior == "gaussian" && dice.chance(0.3)) p.x_mean = dice.pick(std::array{-0.1, 1.0, 3.0});
-  if (dice.chance(0.3)) p.f_prior = "binary";
-  if (dice.chance(0.3)) p.f_rho = dice.pick(std::array{0.1, 0.3});
-  if (dice.chance(0.3)) p.observed = dice.between(0.2, 1);
-  if (dice.chance(0.4)) {
-    p.outliers = dice.chance(0.5) ? "rows" : "entries";
-    p.outlier_share = dice.between(0.02, 0.9);
-    p.outlier_delta = dice.chance(0.1) ? 0 : dice.between(1e-3, 30);
-  }
-  return p;
-}
 
 /// Whether plain iteration gets to the expected errors. It slows without bound near a threshold, so a run that has not
 /// settled need only be on its way. Returns whether it settled.
@@ -105,6 +88,27 @@ BOOST_AUTO_TEST_CASE(thresholds_of_a_known_matrix_match_the_reference_values) {
   expect_close(phase_retrieval.detect, 0.5, 1e-9);
   expect_close(phase_retrieval.it, 1, 1e-14);
   expect_digits(phase_retrieval.amp, 1.1285, 1e-4);
+}
+
+// Adaptive quadrature over omega and y, of what AMP uses for each entry.
+BOOST_AUTO_TEST_CASE(abs_with_outliers_matches_the_plain_double_integral) {
+  for (const auto& at : {std::array{1e-4, 0.1, 3.0}, {0.3, 0.9, 100.0}, {0.99, 0.001, 0.5}, {0.99999, 0.2, 1e-3}}) {
+    const double q = at[0], v = 1 - q, share = at[1], loud = at[2];
+    const Channel channel(Activation("abs"), {{1 - share, 0}, {share, loud}}, 1);
+    const auto panels = [&](double centre, double unit, double end) {
+      return Panels(0, end).around(centre, std::sqrt(v) / unit).around(centre, std::sqrt(v + loud) / unit);
+    };
+    const Integrands expected = panels(0, std::sqrt(q), 9).integrate([&](double w) {
+      const double omega = std::sqrt(q) * w;
+      return panels(omega, 1, omega + 9 * std::sqrt(v + loud)).integrate([&](double y) -> Integrands {
+        const Response r = channel.respond(y, omega, v);
+        const double weight = 2 * std::exp(r.log_z + log_normal(w, 1));
+        return {weight * r.g * r.g, weight * r.variance, weight * r.log_z};
+      });
+    });
+    const ChannelRisk found = channel.risk(q, v);
+    expect_close({found.m_hat, found.z_error, found.psi}, {expected.begin(), expected.end()}, 1e-9);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(random_models_agree_with_plain_iteration) {

@@ -1,0 +1,214 @@
+// Thresholds of any model along any key, the landscape, and the error of the rotationally invariant estimator.
+
+#include <boost/test/unit_test.hpp>
+#include <cmath>
+
+#include "theory/control.hpp"
+#include "theory/critical.hpp"
+#include "theory/expect.hpp"
+#include "theory/landscape.hpp"
+#include "theory/line.hpp"
+#include "theory/rie.hpp"
+
+using namespace spinodal;
+
+namespace {
+
+/// Each finite threshold must separate two branches of its own error. Returns how many there are.
+int check_jumps(const Parameters& p, const std::string& key, const Thresholds& found) {
+  const std::array members{&Prediction::amp, &Prediction::mmse, &Prediction::informed};
+  const std::array values{found.amp, found.it, found.informed};
+  int jumps = 0;
+  for (std::size_t i = 0; i < 3; ++i) {
+    // At the counting bound an error may fall to 0 without a jump.
+    if (!(values[i] > 0 && std::isfinite(values[i])) || std::abs(values[i] / found.counting - 1) < 1e-9) continue;
+    const Errors below = predict(with(p, {{key, values[i] * (1 - 1e-7)}})).*members[i];
+    const Errors above = predict(with(p, {{key, values[i] * (1 + 1e-7)}})).*members[i];
+    const auto differ = [](double a, double b) { return std::abs(a - b) > 1e-3 * std::max(a, b); };
+    // Next to detection a jump is small, except in the overlap.
+    BOOST_TEST((differ(below.x, above.x) || differ(below.f, above.f) || differ(p.f_rho - below.f, p.f_rho - above.f)),
+               "no jump of error " << i << " at " << key << "=" << to_text(values[i]));
+    ++jumps;
+  }
+  return jumps;
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(transitions)
+
+BOOST_AUTO_TEST_CASE(other_keys_give_back_the_reference_thresholds) {
+  for (const auto& at : {std::pair{"alpha", 0.5}, {"rho", 0.2}, {"delta", 1e-4}, {"eta", 1.0}}) {
+    BOOST_TEST_CONTEXT(at.first) {
+      const auto along = [&](const std::string& pi) {
+        return thresholds(model("alpha=0.5 rho=0.2 delta=1e-4 eta=1 pi=" + pi), at.first);
+      };
+      expect_close(along("3.619653378").amp, at.second, 1e-7);
+      expect_close(along("2.992593352").it, at.second, 1e-7);
+      expect_close(along("2.618033134").informed, at.second, 1e-7);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(completion_has_its_closed_forms_along_observed) {
+  const Thresholds found = thresholds(model("alpha=4 pi=9 delta=0"), "observed");
+  expect_close(found.detect, 1 / std::sqrt(4.0 * 9), 1e-10);
+  for (const double value : {found.amp, found.it, found.counting}) expect_close(value, 1. / 4 + 1. / 9, 1e-10);
+}
+
+// pi_amp falls and rises again with rho, so just above its least value AMP succeeds in a sliver of rho.
+BOOST_AUTO_TEST_CASE(two_crossings_close_together_are_both_found) {
+  Parameters p = model("alpha=0.5 delta=1e-4");
+  const auto pi_amp = [&](double log_rho) { return thresholds(with(p, {{"rho", std::exp(log_rho)}})).amp; };
+  double least = std::log(1e-3);
+  while (pi_amp(least + 0.01) < pi_amp(least)) least += 0.01;
+  p.pi = pi_amp(least + 0.02);
+  expect_close(thresholds(p, "rho").amp, std::exp(least + 0.02), 1e-8);
+}
+
+BOOST_AUTO_TEST_CASE(errors_of_random_models_jump_at_their_thresholds) {
+  Dice dice("jumps");
+  int jumps = 0;
+  for (int i = 0; i < rounds(200); ++i) {
+    const Parameters p = random_model(dice);
+    BOOST_TEST_CONTEXT(describe(p)) { jumps += check_jumps(p, control_key(p), thresholds(p, control_key(p))); }
+  }
+  BOOST_TEST(jumps > rounds(100));
+}
+
+BOOST_AUTO_TEST_CASE(a_turning_point_along_the_control_is_one_along_every_key) {
+  Dice dice("keys");
+  const std::vector<std::string> keys{"alpha", "rho",   "delta",         "eta",          "observed",
+                                      "f_rho", "x_mean", "outlier_share", "outlier_delta"};
+  for (int i = 0; i < rounds(18);) {
+    const std::string& key = keys[static_cast<std::size_t>(i) % keys.size()];
+    Parameters p = random_model(dice);
+    const double value = std::get<double>(get(p, key));
+    const bool slow = p.outliers == "entries" && p.outlier_share > 0 && p.activation != "linear";
+    const bool idle = (key == "outlier_delta" && p.outlier_share == 0) || (key == "f_rho" && known_matrix(p));
+    if (slow || idle || key == control_key(p) || !(value > 0 && value != 1 && std::isfinite(value))) continue;
+    const std::vector<double> turns = thresholds(p, control_key(p)).spinodals;
+    if (turns.empty()) continue;
+    ++i;
+    set(p, control_key(p), turns.back());
+    BOOST_TEST_CONTEXT(describe(p) << "--along " << key) {
+      const Thresholds found = thresholds(p, key);
+      const auto hits = [&](double turn) {
+        // A key that hardly matters is known only as well as the control is.
+        const std::vector<double> there = thresholds(with(p, {{key, turn}}), control_key(p)).spinodals;
+        return std::abs(turn / value - 1) < 1e-3 && std::abs(there.back() / turns.back() - 1) < 1e-8;
+      };
+      BOOST_TEST(std::ranges::any_of(found.spinodals, hits));
+      check_jumps(p, key, found);
+    }
+  }
+}
+
+// Next to detection the curve is flat to rounding, so any noise in an integral would pass for a turning point.
+BOOST_AUTO_TEST_CASE(dense_priors_in_strong_noise_have_no_jump) {
+  for (const std::string& x_prior : law_names()) {
+    for (const char* rest : {"", "f_prior=binary", "activation=sign", "activation=relu", "outlier_share=0.2",
+                             "outlier_share=0.2 outliers=rows"}) {
+      for (const double delta : {0.5, 10.0, 1e4}) {
+        const Parameters p = with(model("alpha=1 x_prior=" + x_prior + " " + rest), {{"delta", delta}});
+        BOOST_TEST(thresholds(p).spinodals.empty(), describe(p));
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_jump_of_any_model_ends_at_its_critical_point) {
+  for (const char* words : {"eta=0 x_prior=binary activation=sign", "eta=0 activation=abs",
+                            "alpha=1 rho=0.2 x_prior=laplace f_prior=binary", "alpha=2 rho=0.1 activation=relu"}) {
+    BOOST_TEST_CONTEXT(words) {
+      const Parameters p = model(words);
+      const CriticalPoint critical = critical_point(p);
+      const auto turns = [&](double factor) {
+        return thresholds(with(p, {{"delta", critical.delta * factor}}), control_key(p)).spinodals;
+      };
+      BOOST_TEST(turns(1 + 1e-4).empty());
+      const double control = known_matrix(p) ? critical.alpha : critical.pi;
+      expect_close(turns(1 - 1e-4), {control, control}, 2e-4);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_landscape_peaks_at_the_stable_fixed_points) {
+  for (const char* words : {"alpha=0.5 rho=0.2 delta=1e-4 pi=3.5", "eta=0 alpha=0.3 rho=0.2 delta=1e-6",
+                            "alpha=1 rho=0.3 delta=1e-5 pi=2 outliers=rows outlier_share=0.2 f_prior=binary"}) {
+    BOOST_TEST_CONTEXT(words) {
+      const std::vector<LandscapePoint> points = landscape(model(words));
+      std::vector<double> peaks;
+      for (std::size_t i = 1; i + 1 < points.size(); ++i) {
+        if (points[i].free_entropy > std::max(points[i - 1].free_entropy, points[i + 1].free_entropy)) {
+          peaks.push_back(points[i].errors.x);
+        }
+      }
+      std::vector<double> stable;
+      for (const FixedPoint& point : fixed_points(model(words))) {
+        if (point.stable) stable.push_back(point.errors.x);
+      }
+      expect_close(peaks, stable, 0.03);  // a step of the landscape
+    }
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_AUTO_TEST_SUITE(rie)
+
+// Troiani, Erba, Krzakala, Maillard and Zdeborova (2022).
+BOOST_AUTO_TEST_CASE(the_error_matches_the_published_values) {
+  expect_close(rie_mse_z(model("alpha=0.5 pi=1 delta=0.1")), 0.08891, 1e-3);
+  expect_close(rie_mse_z(model("alpha=0.5 pi=1 delta=1")), 0.4887, 1e-3);
+  expect_close(rie_mse_z(model("alpha=1 pi=0.5 rho=0.1 x_prior=binary delta=0.1")), 0.04887, 1e-3);
+}
+
+BOOST_AUTO_TEST_CASE(weak_noise_is_removed_outside_the_matrices_of_rank_r) {
+  for (const double alpha : {0.01, 0.7, 1.5, 1000.0}) {
+    for (const double pi : {0.02, 3.0, 1000.0}) {
+      const double inside = 1 - std::max(1 - 1 / alpha, 0.0) * std::max(1 - 1 / pi, 0.0);
+      expect_close(rie_mse_z({.alpha = alpha, .pi = pi, .delta = 1e-12}), 1e-12 * inside, 1e-6);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_error_rises_with_the_noise_and_stays_under_the_linear_estimator) {
+  Dice dice("rie");
+  for (int i = 0; i < rounds(100); ++i) {
+    Parameters p{.alpha = dice.between(0.01, 1000), .rho = dice.between(0.001, 1)};
+    p.pi = i % 3 == 0 ? p.alpha : dice.between(0.01, 1000);  // a square Y has no gap at the foot of its spectrum
+    p.delta = dice.between(i % 2 == 0 ? 1e-12 : 0.01, 10);
+    BOOST_TEST_CONTEXT(describe(p)) {
+      const double error = rie_mse_z(p);
+      const double louder = rie_mse_z(with(p, {{"delta", 1.1 * p.delta}}));
+      BOOST_TEST(error <= p.delta * p.rho / (p.delta + p.rho) * (1 + 1e-6));
+      BOOST_TEST(louder > error * (1 - 1e-6));
+      BOOST_TEST(louder < 1.1 * error * (1 + 1e-6));
+    }
+  }
+}
+
+// The formula is exact at low rank, where the RIE is optimal for Gaussian factors. They differ by the order of R / N.
+BOOST_AUTO_TEST_CASE(the_formula_and_the_rie_meet_at_low_rank) {
+  for (const double delta : {1.0, 100.0, 500.0, 2000.0}) {
+    const Parameters p{.alpha = 500, .pi = 1000, .delta = delta};
+    expect_close(rie_mse_z(p), predict(p).mmse.z, 3e-3);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_error_is_nan_where_its_formula_does_not_hold) {
+  for (const std::string words : {"eta=1", "observed=0.9", "activation=sign", "x_mean=1", "x_prior=exponential",
+                                  "outlier_share=0.1", "outlier_share=0.1 outliers=rows", "layer2.width=2"}) {
+    expect_close(rie_mse_z(model("alpha=2 pi=4 delta=0.2 " + words)), kNaN, 0);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(only_an_excess_over_a_thousandth_refutes_the_formula) {
+  BOOST_TEST(formula_refuted(1.0011, 1));
+  BOOST_TEST(!formula_refuted(1.0009, 1));
+  BOOST_TEST(!formula_refuted(1, kNaN));
+  BOOST_TEST(!formula_refuted(0, 0));
+}
+
+BOOST_AUTO_TEST_SUITE_END()

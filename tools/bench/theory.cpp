@@ -1,0 +1,176 @@
+// What a point of theory costs in a sweep. Each sweep is a whole run of the program on one rank, with its start, the
+// transitions and the results file. All times are processor time.
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <random>
+
+#include "exchange/child.hpp"
+#include "model/model.hpp"
+#include "store/reader.hpp"
+#include "theory/equations.hpp"
+
+using namespace spinodal;
+
+namespace {
+
+constexpr std::size_t kSide = 100;
+constexpr std::size_t kSample = 2000;
+constexpr double kTolerance = 1e-10;
+constexpr double kNudge = 1e-6;  ///< off no information, which is a fixed point
+
+// No value of pi is next to pi_detect = 2, where plain iteration would take millions of steps and flatter the ratio.
+constexpr const char* kEveryRho = "alpha = 0.5\nrho = { from = 0.005, to = 0.5, count = 100 }\n";
+constexpr const char* kPlane = R"(delta = { from = 1e-8, to = 0.1, count = 100, scale = "log" }
+pi = { from = 0.5, to = 10, count = 100 }
+)";
+
+/// Each runs on one plane of the grid.
+constexpr std::pair<const char*, const char*> kModels[] = {
+    {"Laplace X, binary F", "alpha = 0.5\nx_prior = 'laplace'\nf_prior = 'binary'"},
+    {"ReLU, exponential X, sparse F", "alpha = 2\nactivation = 'relu'\nx_prior = 'exponential'\nf_rho = 0.3"},
+    {"outlying entries", "alpha = 0.5\noutlier_share = 0.1"},
+    {"noisy rows", "alpha = 0.5\noutliers = 'rows'\noutlier_share = 0.1"},
+    {"sign, outlying entries", "alpha = 2\nactivation = 'sign'\noutlier_share = 0.1"},
+    {"ReLU, outlying entries", "alpha = 2\nactivation = 'relu'\noutlier_share = 0.1"},
+    {"abs, noisy rows, binary F",
+     "alpha = 2\nactivation = 'abs'\nx_mean = 1\nf_prior = 'binary'\noutliers = 'rows'\noutlier_share = 0.1"},
+    {"abs, outlying entries", "alpha = 2\nactivation = 'abs'\noutlier_share = 0.1"},
+};
+
+double seconds_used(int who) {
+  rusage usage{};
+  getrusage(who, &usage);
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         1e-6 * static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+}
+
+/// A finished run, whose files last as long as it does.
+class Sweep {
+ public:
+  explicit Sweep(const std::string& keys) {
+    std::filesystem::create_directory(folder_);
+    std::ofstream(folder_ / "job.toml") << "[model]\n" << keys << '\n' << kPlane;
+    const double before = seconds_used(RUSAGE_CHILDREN);
+    const ChildResult run = run_child({SPINODAL_PROGRAM, "run", folder_ / "job.toml", "-o", file(), "--fresh"}, {});
+    if (!run.failure.empty()) throw std::runtime_error(run.failure + '\n' + run.output);
+    seconds_ = seconds_used(RUSAGE_CHILDREN) - before;
+  }
+  Sweep(const Sweep&) = delete;
+  Sweep& operator=(const Sweep&) = delete;
+  ~Sweep() { std::filesystem::remove_all(folder_); }
+
+  double seconds() const { return seconds_; }
+  std::vector<double> values(const std::string& name) const {
+    return store::Reader(file()).values<double>("/theory/" + name);
+  }
+
+ private:
+  std::filesystem::path file() const { return folder_ / "job.h5"; }
+
+  std::filesystem::path folder_ = std::filesystem::temp_directory_path() / fmt::format("bench-theory-{}", getpid());
+  double seconds_ = 0;
+};
+
+/// E_X after plain iteration of the central model, given a function for X's risk.
+template <class XRisk>
+double iterate(const Parameters& p, const XRisk& x_risk, bool blind) {
+  const double missed = blind ? 1 - kNudge : 0;
+  Risk x{missed * p.rho, (1 - missed) * p.rho};
+  Risk f{missed, 1 - missed};
+  while (true) {
+    const double m_hat = 1 / (p.delta + Equations::variance(x, f));
+    const double s_f = p.pi * x.overlap * m_hat;
+    const Risk next_x = x_risk(p.alpha * f.overlap * m_hat);
+    const Risk next_f{1 / (1 + s_f), s_f / (1 + s_f)};
+    const auto still = [](const Risk& before, const Risk& after) {
+      return std::abs(after.error - before.error) <= kTolerance * after.error;
+    };
+    if (still(x, next_x) && still(f, next_f)) return next_x.error;
+    x = next_x;
+    f = next_f;
+  }
+}
+
+struct GridPoint {
+  Parameters parameters;
+  double amp;
+  double informed;
+};
+
+std::vector<GridPoint> sample(const Sweep& sweep) {
+  const auto rho = sweep.values("rho");
+  const auto delta = sweep.values("delta");
+  const auto pi = sweep.values("pi");
+  const auto amp = sweep.values("amp_mse_x");
+  const auto informed = sweep.values("informed_mse_x");
+  std::mt19937_64 random(1);
+  std::vector<GridPoint> points;
+  while (points.size() < kSample) {
+    const std::size_t i = random() % amp.size();
+    points.push_back({{.alpha = 0.5, .pi = pi[i % kSide], .rho = rho[i / kSide / kSide], .delta = delta[i / kSide % kSide]},
+                      amp[i],
+                      informed[i]});
+  }
+  return points;
+}
+
+/// `risk_of(parameters)` gives the function for X's risk.
+template <class RiskOf>
+void compare(const std::vector<GridPoint>& points, double point_seconds, const char* against, const RiskOf& risk_of) {
+  std::vector<double> differences;
+  const double before = seconds_used(RUSAGE_SELF);
+  for (const GridPoint& point : points) {
+    const auto x_risk = risk_of(point.parameters);
+    differences.push_back(std::max(std::abs(iterate(point.parameters, x_risk, true) / point.amp - 1),
+                                   std::abs(iterate(point.parameters, x_risk, false) / point.informed - 1)));
+  }
+  const double seconds = (seconds_used(RUSAGE_SELF) - before) / static_cast<double>(points.size());
+  std::ranges::sort(differences);
+  fmt::print(
+      "| theory, a point of a 100×100×100 grid, with transitions and file | plain iteration from both starts to 1e-10, "
+      "{} | {:.0f}× ({:.2f} µs against {:.0f} µs; errors differ by {:.0e} in the median, {:.0e} at most) | 30× |\n",
+      against, seconds / point_seconds, 1e6 * point_seconds, 1e6 * seconds, differences[differences.size() / 2],
+      differences.back());
+}
+
+/// Returns the seconds of a point.
+double central_rows() {
+  const Sweep sweep(kEveryRho);
+  const double point_seconds = sweep.seconds() / (kSide * kSide * kSide);
+  const std::vector<GridPoint> points = sample(sweep);
+  compare(points, point_seconds, "an integral a step", [](const Parameters& p) {
+    return [prior = Prior("gaussian", p.rho)](double s) { return prior.risk(s); };
+  });
+  compare(points, point_seconds, "on the sweep's own tables", [](const Parameters& p) {
+    return [table = tabulate(Prior("gaussian", p.rho))](double s) { return table->risk(s); };
+  });
+  return point_seconds;
+}
+
+void print_rows() {
+  const double central = central_rows();
+  for (const auto& [name, keys] : kModels) {
+    const double seconds = Sweep(fmt::format("rho = 0.2\n{}", keys)).seconds() / (kSide * kSide);
+    fmt::print("| theory, a point with {} | a point of the central model | {:.0f}× ({:.0f} µs against {:.2f} µs) | "
+               "at most 200× |\n",
+               name, seconds / central, 1e6 * seconds, 1e6 * central);
+  }
+}
+
+}  // namespace
+
+int main() {
+  try {
+    print_rows();
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 1;
+  }
+}
