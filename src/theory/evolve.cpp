@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "theory/equations.hpp"
 #include "theory/layers/layers.hpp"
@@ -25,8 +26,8 @@ State step(const Equations& equations, const State& state, double alpha, double 
   return next;
 }
 
-bool settled(const Errors& before, const Errors& after, double tolerance) {
-  return std::abs(after.x - before.x) <= tolerance * after.x && std::abs(after.f - before.f) <= tolerance * after.f;
+bool settled(const Side& before, const Side& after, double tolerance) {
+  return std::abs(after.risk.error - before.risk.error) <= tolerance * after.risk.error;
 }
 
 }  // namespace
@@ -38,9 +39,13 @@ std::vector<Errors> evolve(const Parameters& parameters, double overlap, std::in
   State state{starting_side(equations.x_side(0), overlap), {f, f}};
   std::vector<Errors> trace{equations.errors(state)};
   for (std::int64_t i = 0; i < steps; ++i) {
-    state = step(equations, state, parameters.alpha, parameters.pi);
+    const State before = std::exchange(state, step(equations, state, parameters.alpha, parameters.pi));
     trace.push_back(equations.errors(state));
-    if (settled(trace[trace.size() - 2], trace.back(), tolerance)) break;
+    const std::size_t last = equations.rows().size() - 1;
+    if (settled(before.x, state.x, tolerance) && settled(before.f[0], state.f[0], tolerance) &&
+        settled(before.f[last], state.f[last], tolerance)) {
+      break;
+    }
   }
   return trace;
 }

@@ -27,6 +27,7 @@ constexpr double kNearlySolved = 1e-10;  ///< good enough where the seams of the
 constexpr double kBlurFactor = 100;  ///< of a node's pi over the accuracy of the equations
 constexpr double kAtEnd = 1e-3;      ///< distance in log s_X from the end of a window
 constexpr double kMostLogSnr = 200;
+constexpr double kFaintSnr = 1e-3;  ///< from the data, which leaves F as its copy has it
 constexpr const char* kLost = "lost the curve of fixed points of the two classes of rows";
 
 double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
@@ -104,15 +105,18 @@ std::optional<Vector> TracedCurve::project(Vector y, const Vector& normal) const
   }
 }
 
-/// Next to an end at which pi is 0 or infinite, where each class has one solution.
-Vector TracedCurve::start_at_pi(double log_snr, double pi) const {
-  Vector y{log_snr};
-  const Risk x = equations().x_side_at_log(log_snr).risk;
+/// Next to an end at which pi is 0 or infinite. There each class of F is near its copy, or nearly known.
+Vector TracedCurve::start_at_end(const Node& end) const {
+  const Risk x = equations().x_side_at_log(end.t).risk;
+  const Risk limit = equations().f_side(end.control).risk;
+  const double pi = end.control > 0 ? 2 * kMostControl
+                                    : std::min(kLeastControl / 2, kFaintSnr / equations().f_gain(0, x, limit));
+  Vector y{end.t};
   for (std::size_t c = 0; c < 2; ++c) {
     const auto surplus = [&](double log_f_snr) {
       return log_f_snr - std::log(pi * equations().f_gain(c, x, equations().f_side(std::exp(log_f_snr)).risk));
     };
-    y[c + 1] = find_rising_root(surplus, pi > 1 ? kMostLogSnr : -kMostLogSnr, -kMostLogSnr, kMostLogSnr);
+    y[c + 1] = find_rising_root(surplus, std::log(pi * equations().f_gain(c, x, limit)), -kMostLogSnr, kMostLogSnr);
   }
   return y;
 }
@@ -134,11 +138,8 @@ void TracedCurve::add_node(double t, const Vector& y) {
 }
 
 void TracedCurve::follow(const Window& window) {
-  const std::optional<Vector> start =
-      window.open_below
-          ? project(start_at_snr(window.from.t), {1, 0, 0})
-          : project(start_at_pi(window.from.t, std::clamp(window.from.control, kLeastControl / 2, 2 * kMostControl)),
-                    {0, 1, 0});
+  const std::optional<Vector> start = window.open_below ? project(start_at_snr(window.from.t), {1, 0, 0})
+                                                        : project(start_at_end(window.from), {0, 1, 0});
   if (!start) throw std::runtime_error(kLost);
   add_node(0, *start);
   const auto arrived = [&] {

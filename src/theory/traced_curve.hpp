@@ -36,7 +36,7 @@ class TracedCurve final : public StateCurve {
   /// Newton's method, within the plane through y that has the given normal.
   std::optional<Vector> project(Vector y, const Vector& normal) const;
 
-  Vector start_at_pi(double log_snr, double pi) const;
+  Vector start_at_end(const Node& end) const;
   Vector start_at_snr(double log_snr) const;
   void follow(const Window& window);
   void add_node(double t, const Vector& y);

@@ -16,6 +16,9 @@ namespace {
 /// made very narrow.
 constexpr double kWidening = 1e-12;
 
+/// A crossing this near to the last value of log s_X stands for one beyond it.
+constexpr double kPastTheGrid = 1e-9;
+
 /// Between neighbouring nodes the room may change by these factors: while F has features, and in its tail.
 constexpr double kFineRatio = 1.6;
 constexpr double kTailRatio = 8;
@@ -96,6 +99,8 @@ std::vector<Window> Windows::find() const {
 
   std::vector<Window> windows;
   for (std::size_t i = 0; i < ends.size(); i += 2) {
+    // Without noise, the copy of a discrete F can be so good that the window opens only past the grid, at pi = 0.
+    if (ends[i].t > grid_.back() - kPastTheGrid && ends[i + 1].control == 0) continue;
     windows.push_back({ends[i], ends[i + 1], open_below && i == 0, open_above && i + 2 == ends.size()});
   }
   return windows;
