@@ -28,6 +28,8 @@ constexpr double kBlurFactor = 100;  ///< of a node's pi over the accuracy of th
 constexpr double kAtEnd = 1e-3;      ///< distance in log s_X from the end of a window
 constexpr double kMostLogSnr = 200;
 constexpr double kFaintSnr = 1e-3;  ///< from the data, which leaves F as its copy has it
+constexpr double kRatioReach = 15;  ///< in the search for starts, over the logarithm of the ratio of the two s_F
+constexpr double kRatioStep = 0.11;
 constexpr const char* kLost = "lost the curve of fixed points of the two classes of rows";
 
 double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
@@ -44,12 +46,27 @@ Vector moved(const Vector& a, double scale, const Vector& b) {
 
 }  // namespace
 
-TracedCurve::TracedCurve(SharedProblem problem, const Window& window) : StateCurve(std::move(problem)) {
-  follow(window);
-  // The limits of pi go into nodes of their own, at the same points as their neighbours.
-  nodes_.insert(nodes_.begin(), {nodes_.front().t - 1, window.from.control});
+std::vector<std::shared_ptr<const TracedCurve>> TracedCurve::through(const SharedProblem& problem,
+                                                                     const Window& window) {
+  const TracedCurve blank(problem);
+  std::vector<std::shared_ptr<const TracedCurve>> curves;
+  std::size_t crossing = 0;
+  for (const Vector& start : blank.starts(window)) {
+    const auto curve = std::make_shared<TracedCurve>(blank);
+    const bool crosses = curve->follow(window, start);
+    curve->add_limits(window.from.control, crosses ? window.to.control : window.from.control);
+    curves.insert(crosses ? curves.end() : curves.begin(), curve);
+    crossing += crosses ? 1 : 0;
+  }
+  if (crossing != 1) throw std::runtime_error(kLost);
+  return curves;
+}
+
+/// The limits of pi go into nodes of their own, at the same points as their neighbours.
+void TracedCurve::add_limits(double first, double last) {
+  nodes_.insert(nodes_.begin(), {nodes_.front().t - 1, first});
   points_.insert(points_.begin(), points_.front());
-  nodes_.push_back({nodes_.back().t + 1, window.to.control});
+  nodes_.push_back({nodes_.back().t + 1, last});
   points_.push_back(points_.back());
 }
 
@@ -121,15 +138,38 @@ Vector TracedCurve::start_at_end(const Node& end) const {
   return y;
 }
 
-/// Any solution at that s_X: X's equation fixes the level of the two s_F, and the other equation their ratio.
-Vector TracedCurve::start_at_snr(double log_snr) const {
+/// The solutions at that s_X from which a curve leads into the window. X's equation fixes the level of the two s_F, and
+/// the other equation their ratio.
+std::vector<Vector> TracedCurve::starts_at_snr(double log_snr) const {
   const auto with_ratio = [&](double ratio) -> Vector {
     const auto surplus = [&](double level) { return residuals({log_snr, level, level - ratio})[0]; };
     const double level = find_rising_root(surplus, 0, -kMostLogSnr, kMostLogSnr);
     return {log_snr, level, level - ratio};
   };
-  return with_ratio(
-      find_rising_root([&](double ratio) { return residuals(with_ratio(ratio))[1]; }, 0, -kMostLogSnr, kMostLogSnr));
+  const auto mismatch = [&](double ratio) { return residuals(with_ratio(ratio))[1]; };
+  const double one = find_rising_root(mismatch, 0, -kMostLogSnr, kMostLogSnr);
+  // Only under |.| is F still partly known as s_X falls to 0, and then each class of a sparse F can be in three states.
+  const bool several = equations().even() && equations().x_prior().prior().mean() == 0 &&
+                       equations().f_prior().prior().density() < 1;
+  if (!several) return {with_ratio(one)};
+  std::vector<Vector> found;
+  Sample before{one - kRatioReach, mismatch(one - kRatioReach)};
+  while (before.x < one + kRatioReach) {
+    const Sample next{before.x + kRatioStep, mismatch(before.x + kRatioStep)};
+    if (before.y < 0 && next.y >= 0) found.push_back(with_ratio(find_root(mismatch, before, next)));
+    before = next;
+  }
+  return found;
+}
+
+std::vector<Vector> TracedCurve::starts(const Window& window) const {
+  std::vector<Vector> found = window.open_below ? starts_at_snr(window.from.t) : std::vector{start_at_end(window.from)};
+  for (Vector& y : found) {
+    const std::optional<Vector> exact = project(y, window.open_below ? Vector{1, 0, 0} : Vector{0, 1, 0});
+    if (!exact) throw std::runtime_error(kLost);
+    y = *exact;
+  }
+  return found;
 }
 
 void TracedCurve::add_node(double t, const Vector& y) {
@@ -137,21 +177,20 @@ void TracedCurve::add_node(double t, const Vector& y) {
   points_.push_back(y);
 }
 
-void TracedCurve::follow(const Window& window) {
-  const std::optional<Vector> start = window.open_below ? project(start_at_snr(window.from.t), {1, 0, 0})
-                                                        : project(start_at_end(window.from), {0, 1, 0});
-  if (!start) throw std::runtime_error(kLost);
-  add_node(0, *start);
+bool TracedCurve::follow(const Window& window, const Vector& start) {
+  add_node(0, start);
+  Vector direction = tangent(start);
+  const auto retreating = [&] { return window.open_below && direction[0] < -kLeastCosine; };
   const auto arrived = [&] {
     const double pi = nodes_.back().control;
     const double left = window.to.t - points_.back()[0];
-    if (nodes_.size() < 2) return false;
+    if (nodes_.size() < 2 || retreating()) return false;
     if (std::isinf(window.to.control)) return pi > kMostControl && pi > nodes_[nodes_.size() - 2].control;
     return window.open_above ? left <= 0 : pi < kLeastControl && left < kAtEnd;
   };
-  Vector direction = tangent(*start);
   double step = kLongestStep;
   while (!arrived()) {
+    if (retreating() && points_.back()[0] < window.from.t) return false;
     if (step < kShortestStep || nodes_.size() == kMostNodes) throw std::runtime_error(kLost);
     const Vector from = points_.back();
     const std::optional<Vector> to = project(moved(from, step, direction), direction);
@@ -165,6 +204,7 @@ void TracedCurve::follow(const Window& window) {
       step /= 2;
     }
   }
+  return true;
 }
 
 Vector TracedCurve::point(double t) const {

@@ -12,8 +12,9 @@ namespace spinodal {
 /// through the logarithms of s_X and of each class's s_F - 1/eta, from one end of a window to the other.
 class TracedCurve final : public StateCurve {
  public:
-  /// Throws std::runtime_error if it loses the curve.
-  TracedCurve(SharedProblem problem, const Window& window);
+  /// Any curves that turn back to the lower end of the window, and then the one that crosses it. Throws
+  /// std::runtime_error if it loses one.
+  static std::vector<std::shared_ptr<const TracedCurve>> through(const SharedProblem& problem, const Window& window);
 
   const std::vector<Node>& nodes() const { return nodes_; }
 
@@ -24,6 +25,8 @@ class TracedCurve final : public StateCurve {
  private:
   using Vector = std::array<double, 3>;
   using Pair = std::array<double, 2>;
+
+  explicit TracedCurve(SharedProblem problem) : StateCurve(std::move(problem)) {}
 
   State state_at(const Vector& y) const;
   double log_pi(const State& state, std::size_t rows) const;
@@ -37,8 +40,12 @@ class TracedCurve final : public StateCurve {
   std::optional<Vector> project(Vector y, const Vector& normal) const;
 
   Vector start_at_end(const Node& end) const;
-  Vector start_at_snr(double log_snr) const;
-  void follow(const Window& window);
+  std::vector<Vector> starts_at_snr(double log_snr) const;
+  std::vector<Vector> starts(const Window& window) const;
+
+  /// Returns whether the curve gets to the upper end.
+  bool follow(const Window& window, const Vector& start);
+  void add_limits(double first, double last);
   void add_node(double t, const Vector& y);
   Vector point(double t) const;
 

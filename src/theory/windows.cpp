@@ -159,8 +159,7 @@ std::vector<Stretch> pi_stretches(const SharedProblem& problem) {
       const auto curve = std::make_shared<const PiCurve>(problem);
       append(curve, windows.sample(*curve, window));
     } else {
-      const auto curve = std::make_shared<const TracedCurve>(problem, window);
-      append(curve, curve->nodes());
+      for (const auto& curve : TracedCurve::through(problem, window)) append(curve, curve->nodes());
     }
   }
   return stretches;

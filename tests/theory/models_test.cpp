@@ -128,6 +128,32 @@ BOOST_AUTO_TEST_CASE(random_models_agree_with_plain_iteration) {
   BOOST_TEST(settled > 0.9 * 2 * count);
 }
 
+BOOST_AUTO_TEST_CASE(awkward_models_agree_with_plain_iteration) {
+  for (const char* words :
+       {// Three curves leave s_X = 0, and two of them join.
+        "alpha=2.726 rho=0.7 delta=1.5e-4 eta=6.3 x_prior=laplace f_rho=0.1 activation=abs outliers=rows "
+        "outlier_share=0.052 outlier_delta=0.0032 pi=1.2",
+        // The copy alone makes F exact to hundreds of digits, or X.
+        "alpha=7.5 rho=0.1 delta=0 eta=1e-4 f_prior=binary outliers=rows outlier_share=0.16 pi=3",
+        "alpha=728 rho=0.001 delta=5e-7 eta=8.8 x_prior=binary f_prior=binary f_rho=0.1 outliers=rows "
+        "outlier_share=0.02 outlier_delta=0 pi=300"}) {
+    BOOST_TEST_CONTEXT(words) {
+      const Prediction prediction = predict(model(words));
+      BOOST_TEST(check_iteration(model(words), true, prediction.amp));
+      BOOST_TEST(check_iteration(model(words), false, prediction.informed));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(iteration_stays_put_once_an_error_or_an_overlap_underflows) {
+  const std::vector<Errors> exact = evolve(model("alpha=17 rho=0.02 delta=0 activation=relu pi=39"), 0.5, 2000);
+  const std::vector<Errors> blind = evolve(model("alpha=0.04 delta=0 x_mean=1 activation=abs pi=0.04"), 0.5, 2000);
+  for (std::size_t step = 100; step <= 2000; ++step) {
+    BOOST_TEST(exact[step].x < 1e-30);
+    expect_close(blind[step].x, 1, 1e-12);
+  }
+}
+
 // Straight from the priors' and the channel's quadratures, without the tables that the curves and the iteration share.
 BOOST_AUTO_TEST_CASE(every_fixed_point_solves_the_equations) {
   Dice dice("solved models");
