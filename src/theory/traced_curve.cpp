@@ -28,8 +28,12 @@ constexpr double kBlurFactor = 100;  ///< of a node's pi over the accuracy of th
 constexpr double kAtEnd = 1e-3;      ///< distance in log s_X from the end of a window
 constexpr double kMostLogSnr = 200;
 constexpr double kFaintSnr = 1e-3;  ///< from the data, which leaves F as its copy has it
-constexpr double kRatioReach = 15;  ///< in the search for starts, over the logarithm of the ratio of the two s_F
+
+/// Starts are sought over this range of the log ratio of the two s_F, in short steps where both can have features.
+constexpr double kWidestRatio = 90;
+constexpr double kCloseRatio = 15;
 constexpr double kRatioStep = 0.11;
+
 constexpr const char* kLost = "lost the curve of fixed points of the two classes of rows";
 
 double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
@@ -147,15 +151,15 @@ std::vector<Vector> TracedCurve::starts_at_snr(double log_snr) const {
     return {log_snr, level, level - ratio};
   };
   const auto mismatch = [&](double ratio) { return residuals(with_ratio(ratio))[1]; };
-  const double one = find_rising_root(mismatch, 0, -kMostLogSnr, kMostLogSnr);
   // Only under |.| is F still partly known as s_X falls to 0, and then each class of a sparse F can be in three states.
   const bool several = equations().even() && equations().x_prior().prior().mean() == 0 &&
                        equations().f_prior().prior().density() < 1;
-  if (!several) return {with_ratio(one)};
+  if (!several) return {with_ratio(find_rising_root(mismatch, 0, -kMostLogSnr, kMostLogSnr))};
   std::vector<Vector> found;
-  Sample before{one - kRatioReach, mismatch(one - kRatioReach)};
-  while (before.x < one + kRatioReach) {
-    const Sample next{before.x + kRatioStep, mismatch(before.x + kRatioStep)};
+  Sample before{-kWidestRatio, mismatch(-kWidestRatio)};
+  while (before.x < kWidestRatio) {
+    const double ratio = before.x + (std::abs(before.x) < kCloseRatio ? kRatioStep : 1);
+    const Sample next{ratio, mismatch(ratio)};
     if (before.y < 0 && next.y >= 0) found.push_back(with_ratio(find_root(mismatch, before, next)));
     before = next;
   }

@@ -133,6 +133,8 @@ BOOST_AUTO_TEST_CASE(awkward_models_agree_with_plain_iteration) {
        {// Three curves leave s_X = 0, and two of them join.
         "alpha=2.726 rho=0.7 delta=1.5e-4 eta=6.3 x_prior=laplace f_rho=0.1 activation=abs outliers=rows "
         "outlier_share=0.052 outlier_delta=0.0032 pi=1.2",
+        "alpha=2.64 delta=0 x_prior=laplace f_rho=0.1 activation=abs outliers=rows outlier_share=0.055 "
+        "outlier_delta=2.6e-4 pi=1.12",
         // The copy alone makes F exact to hundreds of digits, or X.
         "alpha=7.5 rho=0.1 delta=0 eta=1e-4 f_prior=binary outliers=rows outlier_share=0.16 pi=3",
         "alpha=728 rho=0.001 delta=5e-7 eta=8.8 x_prior=binary f_prior=binary f_rho=0.1 outliers=rows "

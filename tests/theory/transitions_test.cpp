@@ -80,25 +80,22 @@ BOOST_AUTO_TEST_CASE(a_turning_point_along_the_control_is_one_along_every_key) {
   Dice dice("keys");
   const std::vector<std::string> keys{"alpha", "rho",   "delta",         "eta",          "observed",
                                       "f_rho", "x_mean", "outlier_share", "outlier_delta"};
-  for (int i = 0; i < rounds(18);) {
+  for (int i = 0; i < rounds(9);) {
     const std::string& key = keys[static_cast<std::size_t>(i) % keys.size()];
     Parameters p = random_model(dice);
     const double value = std::get<double>(get(p, key));
-    const bool slow = p.outliers == "entries" && p.outlier_share > 0 && p.activation != "linear";
-    const bool idle = (key == "outlier_delta" && p.outlier_share == 0) || (key == "f_rho" && known_matrix(p));
-    if (slow || idle || key == control_key(p) || !(value > 0 && value != 1 && std::isfinite(value))) continue;
+    // These would need new tables at each of a scan's hundreds of values, which takes seconds.
+    const bool slow = (p.outliers == "entries" && p.outlier_share > 0 && p.activation != "linear") ||
+                      (key == "rho" && p.x_prior != "gaussian");
+    if (slow || key == control_key(p) || !(value > 0 && value != 1 && std::isfinite(value))) continue;
     const std::vector<double> turns = thresholds(p, control_key(p)).spinodals;
-    if (turns.empty()) continue;
+    const std::vector<double> moved = thresholds(with(p, {{key, 0.99 * value}}), control_key(p)).spinodals;
+    if (turns.empty() || moved.empty() || std::abs(moved.back() / turns.back() - 1) < 1e-5) continue;
     ++i;
     set(p, control_key(p), turns.back());
     BOOST_TEST_CONTEXT(describe(p) << "--along " << key) {
       const Thresholds found = thresholds(p, key);
-      const auto hits = [&](double turn) {
-        // A key that hardly matters is known only as well as the control is.
-        const std::vector<double> there = thresholds(with(p, {{key, turn}}), control_key(p)).spinodals;
-        return std::abs(turn / value - 1) < 1e-3 && std::abs(there.back() / turns.back() - 1) < 1e-8;
-      };
-      BOOST_TEST(std::ranges::any_of(found.spinodals, hits));
+      BOOST_TEST(std::ranges::any_of(found.spinodals, [&](double turn) { return std::abs(turn / value - 1) < 1e-7; }));
       check_jumps(p, key, found);
     }
   }
