@@ -69,7 +69,7 @@ def axis_label(key: str) -> str:
 def assignment(key: str, value: Any) -> str:
     layer, name = _split_layer(key)
     if name in _CHOICES:
-        return _CHOICES[name].format(value) + (f" layer {layer}" if layer else "")
+        return _CHOICES[name].format(str(value).replace("relu", "ReLU")) + (f" in layer {layer}" if layer else "")
     return f"${symbol(key)} = {number(value)}$"
 
 

@@ -21,7 +21,7 @@ GREY = "#7b8794"
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
 
 THRESHOLD_LINES: dict[str, dict[str, Any]] = {
-    "amp": {"color": INK, "linewidth": 1.8},
+    "amp": {"color": INK, "linewidth": 1.8, "zorder": 2.5},
     "it": {"color": "#9c3400", "linewidth": 1.5, "linestyle": (0, (4, 1.6))},
     "informed": {"color": "#8a6500", "linewidth": 1.0, "linestyle": (0, (5, 1.5, 1, 1.5))},
     "counting": {"color": INK, "linewidth": 1.2, "linestyle": (0, (1, 1.8))},

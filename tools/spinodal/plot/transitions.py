@@ -35,15 +35,18 @@ def thresholds_of(results: Results) -> Iterator[tuple[str, str, xr.DataArray]]:
     yield from ((kind, label, values) for kind, (label, values) in found.items())
 
 
-def _leaving(values: Floats, limit: float) -> Floats:
-    """Infinity becomes a place far outside the picture, so that the line is seen to leave it."""
-    return np.where(values == 0, np.nan, np.minimum(values, 1e3 * abs(limit)))
+def _draw_line(ax: Axes, threshold: Floats, other: Floats, upright: bool, **look: Any) -> None:
+    """A threshold against another key, if it is in view. It runs along the bottom if the line is `upright`.
 
-
-def _draw_line(ax: Axes, xs: Floats, ys: Floats, threshold: Floats, **look: Any) -> None:
-    """The pen lifts where the threshold leaps, and a value without neighbours gets a dot."""
+    The pen lifts where the threshold leaps, and a value without neighbours gets a dot. Infinity becomes a place far
+    outside the picture, so that the line is seen to leave it.
+    """
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
     leaps = np.flatnonzero(stand_out(log_steps(threshold), _SMALLEST_LEAP)) + 1
-    xs, ys = np.insert(xs.astype(float), leaps, np.nan), np.insert(ys.astype(float), leaps, np.nan)
+    threshold = np.where(threshold == 0, np.nan, np.minimum(threshold, 1e3 * abs(right if upright else top)))
+    xs, ys = np.insert([threshold, other] if upright else [other, threshold], leaps, np.nan, axis=1)
+    if not ((left <= xs) & (xs <= right) & (bottom <= ys) & (ys <= top)).any():
+        return
     ax.plot(xs, ys, scalex=False, scaley=False, **look)
     known = np.pad(~np.isnan(xs + ys), 1)
     alone = known[1:-1] & ~known[:-2] & ~known[2:]
@@ -54,20 +57,17 @@ def _draw_line(ax: Axes, xs: Floats, ys: Floats, threshold: Floats, **look: Any)
 def draw_transitions(ax: Axes, results: Results, x: str, y: str) -> None:
     """Draws, within the present limits, the lines of results in which only x and y vary."""
     along = along_key(results)
-    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
     for kind, label, threshold in thresholds_of(results):
+        look = {"label": label, **THRESHOLD_LINES[kind]}
         if along == x:
-            xs, ys = _leaving(over(threshold, y), right), threshold[y].values
+            _draw_line(ax, over(threshold, y), threshold[y].values, True, **look)
         elif along == y and x in threshold.dims and threshold.sizes[x] > 1:
-            xs, ys = threshold[x].values, _leaving(over(threshold, x), top)
+            _draw_line(ax, over(threshold, x), threshold[x].values, False, **look)
         elif along == y:
-            xs, ys = np.array([left, right]), np.repeat(_leaving(threshold.values.ravel(), top), 2)
+            _draw_line(ax, np.repeat(threshold.item(), 2), np.array(ax.get_xlim()), False, **look)
         else:
             _draw_crossing(ax, over(threshold, y, x), results.theory[along].item(), threshold[x].values,
                            threshold[y].values, kind, label)
-            continue
-        if ((left <= xs) & (xs <= right) & (bottom <= ys) & (ys <= top)).any():
-            _draw_line(ax, xs, ys, xs if along == x else ys, label=label, **THRESHOLD_LINES[kind])
 
 
 def _draw_crossing(ax: Axes, threshold: Floats, value: float, xs: Floats, ys: Floats, kind: str, label: str) -> None:

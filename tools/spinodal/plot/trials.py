@@ -33,7 +33,7 @@ def success(results: Results, ax: Axes | None = None, *, x: str | None = None) -
     if x == along_key(results):
         for kind, label, threshold in thresholds_of(results):
             if kind in ("amp", "it"):
-                ax.axvline(threshold.item(), label=label, zorder=1, **THRESHOLD_LINES[kind])
+                ax.axvline(threshold.item(), label=label, **{**THRESHOLD_LINES[kind], "zorder": 1})
     set_key_axis(ax, "x", x, results.summary[x].values)
     ax.set(ylim=(-0.04, 1.04), ylabel="share of trials that succeed", title=slice_title(results.summary, (x,)))
     add_legend(ax)
@@ -78,6 +78,8 @@ def traces(results: Results, ax: Axes | None = None, *, error: str = "mse_x") ->
     ax.plot([], [], color=INK, label="state evolution", **_PREDICTION)
     if ax.dataLim.xmax > _LONG_TRACE:
         ax.set_xscale("symlog", linthresh=1, linscale=0.3)
+    else:
+        ax.locator_params(axis="x", integer=True)
     ax.set_xlim(left=0)
     ax.set(xlabel="step", title=slice_title(results.traces, (hue,)))
     set_error_axis(ax, error)
