@@ -15,7 +15,7 @@ struct FitOptions {
   std::string algorithm = "amp";
 
   /// [model] keys and settings of the algorithm, by name; a flag is 0 or 1. Variances are in the units of the data.
-  /// An algorithm that has the setting `learn` starts from the given rho and delta, unless it is set to 0.
+  /// An algorithm that has the setting `learn` estimates rho and delta, unless that is set to 0.
   std::map<std::string, std::variant<double, std::string>, std::less<>> keys;
 
   std::uint64_t seed = 1;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 
 #include "learn/linalg.hpp"
 #include "learn/vectors.hpp"
@@ -22,6 +21,12 @@ constexpr double kNegligiblePower = 1e-24;
 
 /// What the atoms miss of the means gets an atom of its own once it is this share of the misfit.
 constexpr double kShareWorthAnAtom = 0.1;
+
+/// A coefficient counts as zero below this many standard errors of its row's mean.
+constexpr double kZeroWithin = 6;
+
+/// Means are corrected, at the price of another fit, once that would remove this share of the misfit.
+constexpr double kShareWorthAFit = 0.05;
 
 struct Centred {
   Matrix y;
@@ -53,6 +58,28 @@ Centred centre(const Matrix& y) {
   }
   centred.chance_power = centred.spread_power * static_cast<double>(y.rows()) / seen;
   return centred;
+}
+
+/// Centring also took out the chance mean of the sparse part, and so moved its zeros. This is that mean, N x 1.
+Matrix mean_of_sparse_part(const Fit& of_centred) {
+  const Matrix& x = of_centred.x;
+  Matrix mean(x.rows(), 1);
+  for (Index k = 0; k < x.rows(); ++k) {
+    double squares = 0;
+    for (Index j = 0; j < x.cols(); ++j) squares += x(k, j) * x(k, j);
+    const double smallest = kZeroWithin * std::sqrt(squares) / static_cast<double>(x.cols());
+    // The centred row adds up to 0, and each of its former zeros is now minus the mean.
+    double zeros = 0;
+    for (Index j = 0; j < x.cols(); ++j) {
+      if (std::abs(x(k, j)) <= smallest) {
+        ++zeros;
+      } else {
+        mean(k, 0) += x(k, j);
+      }
+    }
+    mean(k, 0) = zeros > 0 ? mean(k, 0) / zeros : 0;
+  }
+  return product(whole(of_centred.f), whole(mean), 1 / std::sqrt(x.rows()));
 }
 
 /// Adds to every sample the coefficients that come closest to the means.
@@ -115,16 +142,26 @@ double misfit(const Matrix& y, const Fit& fit) {
 }
 
 Fit factor_with_means(const Matrix& y, Index atoms, const Factorizer& factor) {
-  const Centred centred = centre(y);
+  Centred centred = centre(y);
   if (atoms == 1 || centred.mean_power < kTimesChance * centred.chance_power) return factor(y, atoms);
   if (centred.spread_power < kNegligiblePower) {
     const Fit nothing{.f = Matrix(y.rows(), atoms - 1), .x = Matrix(atoms - 1, y.cols()), .converged = true};
     return with_means_as_atom(nothing, centred.means);
   }
-  const Fit of_spread = factor(centred.y, atoms);
+  Fit of_spread = factor(centred.y, atoms);
   std::vector<Fit> readings{with_means_in_span(of_spread, centred.means)};
-  if (misfit(y, readings.front()) > (1 + kShareWorthAnAtom) * misfit(centred.y, of_spread)) {
-    readings.push_back(with_means_as_atom(factor(centred.y, atoms - 1), centred.means));
+  const bool outside_span = misfit(y, readings.front()) > (1 + kShareWorthAnAtom) * misfit(centred.y, of_spread);
+  if (outside_span) {
+    of_spread = factor(centred.y, atoms - 1);
+    readings.push_back(with_means_as_atom(of_spread, centred.means));
+  }
+  if (const Matrix chance = mean_of_sparse_part(of_spread);
+      mean_square(chance) > kShareWorthAFit * misfit(centred.y, of_spread)) {
+    add_scaled(-1, chance.values(), centred.means.values());
+    for (Index j = 0; j < y.cols(); ++j) add_scaled(1, chance.values(), centred.y.col(j));
+    const Fit again = factor(centred.y, of_spread.f.cols());
+    readings.push_back(outside_span ? with_means_as_atom(again, centred.means)
+                                    : with_means_in_span(again, centred.means));
   }
   if (centred.mean_power < kMostPowerFromCoefficients) readings.push_back(factor(y, atoms));
   return *std::ranges::min_element(readings, {}, [&](const Fit& fit) { return description_length(y, fit); });

@@ -59,6 +59,7 @@ def test_row_means_hide_no_atom(rows, atoms, offset):
     fit = spinodal.fit(y + means, atoms=atoms)
     assert found_atoms(fit.f, f) == ATOMS
     assert relative_error(fit.z - means, z) < 0.01
+    assert fit.attrs["rho"] == pytest.approx(0.1, rel=0.2) and fit.attrs["delta"] == pytest.approx(1e-4, rel=0.3)
 
 
 @pytest.mark.parametrize("keys", [{}, {"x_prior": "exponential"}])

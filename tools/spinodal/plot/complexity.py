@@ -14,8 +14,11 @@ from .transitions import draw_transitions, thresholds_of
 _HEADROOM = 12
 
 
-def _threshold_values(results: Results) -> Floats:
-    return positive(np.concatenate([np.empty(0), *(values.values.ravel() for _, _, values in thresholds_of(results))]))
+def _threshold_values(results: Results, x: str, xs: Floats) -> Floats:
+    """Those that lie within the range of xs."""
+    found = [values.sel({x: slice(xs[0], xs[-1])}) if x in values.dims else values
+             for _, _, values in thresholds_of(results)]
+    return positive(np.concatenate([np.empty(0), *(values.values.ravel() for values in found)]))
 
 
 def _set_sides(ax: Axes, x: str, xs: Floats, y: str, low: float, high: float) -> None:
@@ -33,7 +36,7 @@ def thresholds(results: Results, ax: Axes | None = None, *, x: str | None = None
     """Each predicted threshold against another key."""
     x = choose_axis(results, "transitions", x)
     results = one_slice(results, "transitions", (x,))
-    along, values = str(along_key(results)), _threshold_values(results)
+    along, values = str(along_key(results)), _threshold_values(results, x, results.transitions[x].values)
     ax = canvas(ax)
     low, high = (values.min(), min(values.max(), _HEADROOM * np.median(values))) if values.size else (1, 1)
     if values.size and is_geometric(results.axis(along)):
@@ -76,12 +79,12 @@ def sample_complexity(results: Results, ax: Axes | None = None, *, x: str | None
     results = one_slice(results, "sample_complexity", (x,))
     measured = results.sample_complexity
     has_lines = along_key(results) == "pi"
-    predicted = _threshold_values(results) if has_lines else np.empty(0)
+    xs = measured[x].values.astype(float)
+    predicted = _threshold_values(results, x, xs) if has_lines else np.empty(0)
     needed = positive(measured["pi_needed"].values)
     anchors = np.r_[needed, np.percentile(predicted, [0, 90]) if predicted.size else []]
     low, high = (anchors.min(), 1.5 * anchors.max()) if anchors.size else (1, 10)
     ax = canvas(ax)
-    xs = measured[x].values.astype(float)
     _set_sides(ax, x, xs, "pi", low, high)
     if x == "atoms":
         ax.set_xticks(xs, [f"{size:g}" for size in xs])

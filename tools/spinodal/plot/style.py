@@ -2,7 +2,7 @@
 readers."""
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -40,6 +40,7 @@ STYLE: dict[str, Any] = {
 
 _WIDE_RANGE = 30  # a ratio of largest to smallest value from which a logarithmic scale reads better
 _MOST_DECADES = 12
+_AS_GOOD_AS_ZERO = 0.1  # of the least predicted error above 0
 
 
 def colours() -> Iterator[str]:
@@ -102,8 +103,14 @@ def error_range(errors: Floats) -> tuple[float, float]:
 def set_error_axis(ax: Axes, error: str) -> None:
     """Scales the y side to what has been drawn: logarithmic for a wide range, and with a place for an error of 0."""
     ax.set_ylabel(f"error  {notation.error_symbol(error)}")
-    drawn = np.concatenate([np.empty(0), *(np.asarray(line.get_ydata(), dtype=float) for line in ax.lines)])
-    low, high = error_range(drawn)
+
+    def heights(lines: Iterable[Any]) -> Floats:
+        return np.concatenate([np.empty(0), *(np.asarray(line.get_ydata(), dtype=float) for line in lines)])
+
+    drawn, curves = heights(ax.lines), heights(line for line in ax.lines if line.get_linestyle() != "None")
+    # Where the prediction is exactly 0, a trial's tiny error says only when its algorithm stopped.
+    negligible = _AS_GOOD_AS_ZERO * error_range(curves)[0] if (curves == 0).any() else 0
+    low, high = error_range(drawn[drawn > negligible])
     if high < _WIDE_RANGE * low:
         return
     if np.nanmin(drawn) < low:
