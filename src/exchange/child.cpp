@@ -23,6 +23,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kOutputKept = 2000;  // bytes
 constexpr int kPollMilliseconds = 10;
+constexpr auto kStopLag = std::chrono::milliseconds(400);
 
 constexpr std::array kLauncherPrefixes{"OMPI_", "PMIX_", "PMI_"};  // with these, a child that starts MPI hangs the job
 constexpr std::array kThreadCounts{"OMP_NUM_THREADS=", "OPENBLAS_NUM_THREADS=", "MKL_NUM_THREADS="};
@@ -159,6 +160,12 @@ std::string failure_of(int status) {
   return WEXITSTATUS(status) == 0 ? "" : fmt::format("exited with status {}", WEXITSTATUS(status));
 }
 
+/// The child may die of a signal a moment before the same signal has become our stop request.
+void wait_for_stop(const std::stop_token& stop) {
+  const auto end = Clock::now() + kStopLag;
+  while (stop.stop_possible() && !stop.stop_requested() && Clock::now() < end) poll(nullptr, 0, kPollMilliseconds);
+}
+
 }  // namespace
 
 ChildResult run_child(const std::vector<std::string>& words, const ChildOptions& options) {
@@ -172,6 +179,7 @@ ChildResult run_child(const std::vector<std::string>& words, const ChildOptions&
     collect(output, status ? 0 : kPollMilliseconds, result.output);
     if (status) {
       result.failure = failure_of(*status);
+      if (!result.failure.empty()) wait_for_stop(options.stop);
     } else if (std::chrono::duration<double>(Clock::now() - begin).count() > options.timeout) {
       result.failure = fmt::format("timed out after {} s", options.timeout);
     }

@@ -6,7 +6,7 @@ import time
 import h5py
 import pytest
 from conftest import command_line
-from gated_job import ENDLESS_JOB, GatedJob
+from gated_job import ENDLESS_JOB, TRIALS, GatedJob
 from own_network import own_network  # noqa: F401
 from processes import Background, cpu_seconds, is_alive, wait_for
 
@@ -41,6 +41,23 @@ def test_a_running_trial_of_amp_is_cut_short_and_stays_pending(tmp_path):
         assert run.status() == 75
     with h5py.File(tmp_path / "job.h5") as file:
         assert list(file["trials/status"][...].flat) == [-1] and list(file["theory/status"][...].flat) == [0]
+
+
+def test_a_signal_to_every_process_of_the_job_is_no_failure_of_the_learner(tmp_path):
+    job = GatedJob(tmp_path)
+    job.let_pass(TRIALS - 1)
+    with Background(command_line("run", job.path), job.folder) as run:
+        learner = run.until(job.waiters)[0].pid
+        os.kill(learner, signal.SIGUSR1)  # as Slurm does, with control groups, in no set order
+        time.sleep(0.03)
+        run.process.send_signal(signal.SIGUSR1)
+        assert run.status() == 75
+        assert "failed" not in run.output
+
+
+def test_a_stopped_run_says_to_go_on_without_fresh(cli, tmp_path):
+    done = cli("run", GatedJob(tmp_path).path, "--fresh", "--time-limit", "3s", status=75)
+    assert "run again without --fresh to go on" in done.stderr
 
 
 def test_a_stop_saves_what_came_after_the_last_save(tmp_path):
