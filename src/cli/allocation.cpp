@@ -63,7 +63,10 @@ double Allocation::deadline() const {
   return *end - std::min(std::clamp(kMarginShare * length, kShortestMargin, kLongestMargin), length / 2);
 }
 
-bool Allocation::is_ending() const { return !end || *end - cluster::now() < kEarliestWarning; }
+bool Allocation::is_ending() const {
+  // A script of the user's own may ask for an earlier warning than ours do.
+  return !end || *end - cluster::now() < std::max(kEarliestWarning, (*end - asked_at) / 2);
+}
 
 std::optional<Allocation> find_allocation() {
   if (job_id().empty()) return std::nullopt;

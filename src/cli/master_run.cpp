@@ -57,6 +57,7 @@ void MasterRun::fail(const cluster::Bytes& batch, const std::string& message) { 
 
 void MasterRun::save() {
   if (const auto backup = sweep_.save()) console_.say(fmt::format("the old results are kept as {}", backup->string()));
+  saved_ = true;
 }
 
 void MasterRun::tick() { console_.show(sweep_.progress()); }
@@ -78,10 +79,16 @@ int MasterRun::finish(cluster::World& world, const cluster::Compute& compute) {
     console_.say(error.what());
     std::error_code ignored;
     if (std::filesystem::exists(options_.file, ignored)) {
-      console_.say(fmt::format("{} is whole, as last saved; run again to go on from there", options_.file.string()));
+      console_.say(fmt::format("{} is whole, as last saved; run again{} to go on from there", options_.file.string(),
+                               options_to_drop()));
     }
     return kFailed;
   }
+}
+
+std::string MasterRun::options_to_drop() const {
+  if (!saved_) return "";
+  return options_.fresh ? " without --fresh" : options_.redo.empty() ? "" : " without --redo";
 }
 
 int MasterRun::report_stop(const cluster::Ending& ending) {
@@ -98,7 +105,7 @@ int MasterRun::report_stop(const cluster::Ending& ending) {
                     stopped, format_duration(console_.elapsed())));
     return kFailed;
   }
-  console_.say(stopped + " and saved; run again to go on");
+  console_.say(fmt::format("{} and saved; run again{} to go on", stopped, options_to_drop()));
   return kStoppedEarly;
 }
 

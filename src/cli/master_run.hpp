@@ -38,6 +38,10 @@ class MasterRun : cluster::Ledger {
   void tick() override;
 
   void heed_allocation();
+
+  /// " without --fresh" or the like, once that option has done its work and would only start over.
+  std::string options_to_drop() const;
+
   int report_stop(const cluster::Ending& ending);
   int report_end();
 
@@ -47,6 +51,7 @@ class MasterRun : cluster::Ledger {
   store::Lock lock_;
   sweep::Sweep sweep_;
   Console console_;
+  bool saved_ = false;
 };
 
 }  // namespace spinodal::cli
