@@ -6,7 +6,9 @@
 #include "learn/amp/search.hpp"
 #include "learn/amp/settle.hpp"
 #include "learn/amp/threads.hpp"
+#include "learn/score/matching.hpp"
 #include "learn/settings.hpp"
+#include "learn/vectors.hpp"
 #include "model/keys.hpp"
 
 namespace spinodal {
@@ -23,18 +25,41 @@ constexpr std::int64_t kSettleOneIn = 4;
 /// Finding the principal axes of more rows than this would take seconds, in which a stop would go unheeded.
 constexpr Index kMostRowsToTurn = 1024;
 
+/// From a copy of F that is any worse than this, plain AMP sticks where a search does not.
+constexpr double kLargestPlainEta = 0.3;
+
+/// The most steps.
 struct Budget {
   std::int64_t search = 0;
+  std::int64_t settle = 0;
   std::int64_t total = 0;
 };
 
-bool needs_search(const Parameters& model, Start start) { return start == Start::blind && std::isinf(model.eta); }
+/// With a fixed damping, a copy of F gets plain AMP, which is what state evolution describes.
+bool needs_search(const Parameters& model, const Assignments& settings, Start start) {
+  if (start == Start::informed) return false;
+  if (std::isinf(model.eta)) return true;
+  return model.eta > kLargestPlainEta && std::get<double>(settings.at("damping")) == 0 &&
+         !rotation_free(with(model, {{"eta", kInfinity}}));
+}
 
 Budget budget_for(const Parameters& model, const Assignments& settings, Start start) {
   const auto steps = static_cast<std::int64_t>(std::get<double>(settings.at("steps")));
-  if (!needs_search(model, start)) return {.total = steps > 0 ? steps : kSettleSteps};
-  if (steps == 0) return {.search = kSearchSteps, .total = kSearchSteps + kSettleSteps};
-  return {.search = steps - std::min(kSettleSteps, (steps + kSettleOneIn - 1) / kSettleOneIn), .total = steps};
+  const std::int64_t settle = steps > 0 ? steps : kSettleSteps;
+  if (!needs_search(model, settings, start)) return {.settle = settle, .total = settle};
+  if (steps == 0) return {.search = kSearchSteps, .settle = settle, .total = kSearchSteps + settle};
+  const std::int64_t kept = std::min(kSettleSteps, (steps + kSettleOneIn - 1) / kSettleOneIn);
+  return {.search = steps - kept, .settle = settle, .total = steps};
+}
+
+/// The atoms in the order of their copies, and with their signs.
+Matrix in_order_of(const Matrix& copy, const Matrix& f, bool signs_are_free) {
+  const Matching matching = match_columns(f, copy, signs_are_free ? Freedom::scale : Freedom::positive_scale);
+  Matrix ordered(f.rows(), f.cols());
+  for (Index k = 0; k < f.cols(); ++k) {
+    add_scaled(signs_are_free && matching.cosine[k] < 0 ? -1 : 1, f.col(matching.source[k]), ordered.col(k));
+  }
+  return ordered;
 }
 
 /// Whether a rotation of the rows leaves the model as it is, and there is a dictionary that it could help to find.
@@ -45,6 +70,11 @@ bool worth_turning(const Lesson& lesson, const Model& model) {
          std::ranges::none_of(y.values(), [](double entry) { return std::isnan(entry); });
 }
 
+/// Whether X can make up for any length of an atom. Left to itself, AMP then lets some atoms wither.
+bool lengths_are_free(const Parameters& parameters, const Model& model) {
+  return std::isinf(parameters.eta) && model.x_prior.real_share() > 0;
+}
+
 bool needs_double(const Model& model, double noise, double power) {
   return model.channel(false).activation().real_share() > 0 && noise < kLeastSingleNoise * power;
 }
@@ -53,14 +83,14 @@ Learned learn(const Lesson& lesson) {
   const Start start = lesson.informed != nullptr ? Start::informed : Start::blind;
   const Budget budget = budget_for(lesson.model, lesson.settings, start);
   const bool learning = lesson.setting("learn") != 0;
-  const bool blind = needs_search(lesson.model, start);
+  const bool blind = needs_search(lesson.model, lesson.settings, start);
   const Model model(learning ? with(lesson.model, {{"delta", 0.0}}) : lesson.model);
-  const Problem problem{.seen = lesson.seen,
-                        .model = model,
-                        .eta = lesson.model.eta,
-                        .basis = blind && worth_turning(lesson, model) ? Basis::principal_axes(lesson.seen.y) : Basis(),
-                        .blind = blind,
-                        .counting = learning};
+  Problem problem{.seen = lesson.seen,
+                  .model = model,
+                  .eta = lesson.model.eta,
+                  .basis = blind && worth_turning(lesson, model) ? Basis::principal_axes(lesson.seen.y) : Basis(),
+                  .on_sphere = blind,
+                  .counting = learning};
   Found found{.calibration = learning ? Calibration(lesson.model, lesson.seen.y) : Calibration(lesson.model)};
 
   const OneBlasThread guard(lesson.threads);
@@ -68,8 +98,12 @@ Learned learn(const Lesson& lesson) {
   Course course(lesson);
   const double damping = lesson.setting("damping");
   if (blind) found = search(lesson, problem, found.calibration, {budget.search, damping, learning}, course, crew);
+  if (blind && !lesson.seen.f_copy.empty()) {
+    found.f.mean = in_order_of(problem.basis.coordinates(lesson.seen.f_copy), found.f.mean, model.x_prior.mean() == 0);
+  }
+  problem.on_sphere = lengths_are_free(lesson.model, model) && (blind || !rotation_free(lesson.model));
 
-  const SettleOptions options{.last_step = std::min(budget.total, course.steps() + (lesson.setting("steps") > 0 ? budget.total : kSettleSteps)),
+  const SettleOptions options{.last_step = std::min(budget.total, course.steps() + budget.settle),
                               .damping = damping,
                               .tolerance = lesson.setting("tolerance"),
                               .learn = learning,

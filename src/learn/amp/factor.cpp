@@ -49,7 +49,7 @@ void Factor<T>::damp(Part part) {
                  .lane_weight = &weight[first],
                  .lane_change = &change[first],
                  .line_power = workspaces_[part.worker].atom_power.data(),
-.damping = damping_});
+                 .damping = damping_});
 }
 
 template <class T>

@@ -249,8 +249,8 @@ void sphere(const SphereJob<T>& given) {
 }
 
 template <class T>
-constexpr Kernels<T> kTable{predict<T>, absorb<T>,          damp<T>,           field<T>,
-                            tally<T>,   gauss_bernoulli<T>, normal<T>, gaussian_noise<T>, sphere<T>};
+constexpr Kernels<T> kTable{predict<T>,         absorb<T>, damp<T>,           field<T>, tally<T>,
+                            gauss_bernoulli<T>, normal<T>, gaussian_noise<T>, sphere<T>};
 
 const Kernels<float>* single_kernels() { return &kTable<float>; }
 const Kernels<double>* double_kernels() { return &kTable<double>; }

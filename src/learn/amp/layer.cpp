@@ -109,7 +109,7 @@ void Layer<T>::respond(Part part, OutputSide<T>& output) {
                      .lane_g2 = work.lane_g2.data(),
                      .line_g = &work.row_g[tile.first],
                      .line_h = &work.row_h[tile.first],
-.damping = damping});
+                     .damping = damping});
   });
   const T share = 1 / static_cast<T>(rows());
   T* const weight = &x_.weight[first];
@@ -187,7 +187,8 @@ void Layer<T>::update_offsets() {
     T& damped = offsets_.damped[i];
     damped += static_cast<T>(step_.damping) * (offsets_.mean[i] - damped);
     const double pull = (offsets_.prior_mean[i] - damped) / offsets_.prior_variance;
-    offsets_.mean[i] = damped + static_cast<T>((sums.row_g[i] + pull) / (h * f_.weight[i] + 1 / offsets_.prior_variance));
+    offsets_.mean[i] =
+        damped + static_cast<T>((sums.row_g[i] + pull) / (h * f_.weight[i] + 1 / offsets_.prior_variance));
   }
 }
 
@@ -226,7 +227,8 @@ void Layer<T>::replace_atom(Index atom, std::span<const double> direction) {
   }
   if (options_.blind) std::fill_n(f_velocity_.begin() + atom * f_.mean[0].lanes, rows(), 0);
   for (Panels<T>* x : {&x_.mean, &x_.damped}) {
-    for (Index batch = 0; batch < samples().batches(); ++batch) std::ranges::fill((*x)[batch].part(atom, 1).values(), 0);
+    for (Index batch = 0; batch < samples().batches(); ++batch)
+      std::ranges::fill((*x)[batch].part(atom, 1).values(), 0);
   }
 }
 

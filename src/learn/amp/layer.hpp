@@ -11,7 +11,7 @@ Batching batching_for(Index samples, Index rows, Index atoms, int workers);
 
 struct LayerOptions {
   int workers = 1;
-  bool known_f = false;   ///< F stays as it starts, and its product is saved
+  bool known_f = false;  ///< F stays as it starts, and its product is saved
 
   /// F starts from a guess. Then an old mean never enters B with a negative sign, and steps may have momentum.
   bool blind = false;
@@ -86,7 +86,7 @@ class Layer {
   const Factor<T>& f() const { return f_; }
   const Factor<T>& x() const { return x_; }
   const Panels<T>& g() const { return g_; }
-  std::span<const T> atom_use() const { return from_x_.power; }  ///< the precision that the samples give each atom
+  std::span<const T> atom_use() const { return from_x_.power; }       ///< the precision that the samples give each atom
   std::span<const T> atom_strength() const { return from_f_.power; }  ///< A of X, over its sample's h
   Matrix f_mean() const { return f_.mean.lanes_as_rows(); }
   Matrix x_mean() const { return x_.mean.lanes_as_columns(x_.centre()); }

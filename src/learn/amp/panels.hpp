@@ -93,13 +93,17 @@ class Panels {
   /// The matrix with a column for each lane, plus `shift`.
   Matrix lanes_as_columns(double shift = 0) const {
     Matrix out(lines_, batching_.count);
-    for (Index batch = 0; batch < batching_.batches(); ++batch) { visit(*this, batch, [&](T entry, Index lane, Index line) { out(line, lane) = entry + shift; }); }
+    for (Index batch = 0; batch < batching_.batches(); ++batch) {
+      visit(*this, batch, [&](T entry, Index lane, Index line) { out(line, lane) = entry + shift; });
+    }
     return out;
   }
 
   Matrix lanes_as_rows() const {
     Matrix out(batching_.count, lines_);
-    for (Index batch = 0; batch < batching_.batches(); ++batch) { visit(*this, batch, [&](T entry, Index lane, Index line) { out(lane, line) = entry; }); }
+    for (Index batch = 0; batch < batching_.batches(); ++batch) {
+      visit(*this, batch, [&](T entry, Index lane, Index line) { out(lane, line) = entry; });
+    }
     return out;
   }
 
@@ -110,15 +114,15 @@ class Panels {
   template <class Self, class Action>
   static void visit(Self& self, Index batch, Action action) {
     const Batching& batching = self.batching_;
-      const auto panel = self[batch];
-      for (Index begin = 0; begin < batching.used(batch); begin += kLaneMultiple) {
-        const Index end = std::min(begin + kLaneMultiple, batching.used(batch));
-        for (Index line = 0; line < panel.lines; ++line) {
-          for (Index lane = begin; lane < end; ++lane) {
-            action(panel.line(line)[lane], batching.first(batch) + lane, line);
-          }
+    const auto panel = self[batch];
+    for (Index begin = 0; begin < batching.used(batch); begin += kLaneMultiple) {
+      const Index end = std::min(begin + kLaneMultiple, batching.used(batch));
+      for (Index line = 0; line < panel.lines; ++line) {
+        for (Index lane = begin; lane < end; ++lane) {
+          action(panel.line(line)[lane], batching.first(batch) + lane, line);
         }
       }
+    }
   }
 
   Batching batching_;

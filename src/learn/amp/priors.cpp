@@ -69,7 +69,11 @@ Activity Entries<T>::activity() {
 
 template <class T>
 Atoms<T>::Atoms(const Prior& prior, Index rows, const Matrix& f_copy, double eta, bool on_sphere)
-    : entries_(prior, 1), rows_(rows), row_a_(Batching::round_up(rows)), a_(Tile::capacity(std::ssize(row_a_))), b_(a_) {
+    : entries_(prior, 1),
+      rows_(rows),
+      row_a_(Batching::round_up(rows)),
+      a_(Tile::capacity(std::ssize(row_a_))),
+      b_(a_) {
   if (!f_copy.empty() && eta > 0) {
     copy_a_ = 1 / eta;
     copy_b_ = Panels<T>(Batching::single(rows), f_copy.cols());

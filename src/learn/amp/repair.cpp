@@ -53,7 +53,8 @@ std::vector<double> lacking_atom(const Layer<float>& layer) {
   const Index count = std::min(samples, std::max(kFewestWorst, share));
   std::vector<Index> order(samples);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::nth_element(order, order.begin() + count - 1, std::greater(), [&](Index p) { return layer.x().variance[p]; });
+  std::ranges::nth_element(order, order.begin() + count - 1, std::greater(),
+                           [&](Index p) { return layer.x().variance[p]; });
 
   // Scaled so that every row's residuals have the same variance, but for the atom that they lack.
   Matrix residuals(layer.rows(), count);

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "learn/amp/knob.hpp"
 #include "learn/amp/pace.hpp"
 
 namespace spinodal::amp {
@@ -59,7 +58,6 @@ Outcome iterate(Solver<T>& solver, const Problem& problem, Calibration& calibrat
       calibrated = calibration.fit_prior(solver.x_prior().activity(), slack);
       calibrated = time > kNoiseWait && calibration.fit_noise(moved, pace.damping(), floor, 10 * slack) && calibrated;
     }
-    if (KNOB(V, 0) && course.steps() % int(KNOB(V, 0)) == 0) printf("settle %ld d %.3f V %.3g chg/V %.2g g2/h %.3f rho %.3f sc %.3f noise %.3g\n", course.steps(), pace.damping(), moved.variance, moved.change / moved.variance, moved.g2 / moved.h, calibration.density(), calibration.scale(), calibration.noise()); // LAB
     if (outcome && calibrated) return *outcome;
   }
   return Outcome::out_of_steps;

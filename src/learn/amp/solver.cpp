@@ -19,11 +19,12 @@ Solver<T>::Solver(const Problem& problem, Guess<T> f, Guess<T> x, Crew& crew)
       layer_(std::in_place, std::move(f), std::move(x),
              LayerOptions{.workers = crew.workers(),
                           .known_f = problem.eta == 0,
-                          .blind = problem.blind,
+                          .blind = problem.on_sphere,
                           .x_mean = problem.model.x_prior.mean()}),
       output_(std::in_place, problem.seen.y, layer_->samples(), problem.model, problem.seen.noisy_rows, basis_),
       x_prior_(problem.model.x_prior, crew.workers(), problem.counting),
-      f_prior_(problem.model.f_prior, layer_->rows(), basis_.coordinates(problem.seen.f_copy), problem.eta, problem.blind) {}
+      f_prior_(problem.model.f_prior, layer_->rows(), basis_.coordinates(problem.seen.f_copy), problem.eta,
+               problem.on_sphere) {}
 
 template <class T>
 Movement Solver<T>::step(const StepOptions& options, const std::stop_token& stop) {
@@ -40,15 +41,16 @@ Movement Solver<T>::step(const StepOptions& options, const std::stop_token& stop
 template <class T>
 Panels<T> Solver<T>::posterior_z(double heat) {
   Panels<T> z(layer_->samples(), layer_->rows());
-  crew_.for_each(layer_->samples().batches(), [&](Part part) {
-    layer_->posterior_z(part, *output_, heat, z[part.batch]);
-  });
+  crew_.for_each(layer_->samples().batches(),
+                 [&](Part part) { layer_->posterior_z(part, *output_, heat, z[part.batch]); });
   return z;
 }
 
 template <class T>
 Estimate Solver<T>::estimate(double heat) {
-  return {.f = basis_.vectors(layer_->f_mean()), .x = layer_->x_mean(), .z = basis_.vectors(posterior_z(heat).lanes_as_columns())};
+  return {.f = basis_.vectors(layer_->f_mean()),
+          .x = layer_->x_mean(),
+          .z = basis_.vectors(posterior_z(heat).lanes_as_columns())};
 }
 
 template <class T>

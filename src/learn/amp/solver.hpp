@@ -16,7 +16,7 @@ struct Problem {
   const Model& model;
   double eta = kInfinity;
   Basis basis;            ///< in which the rows of Y and F are held
-  bool blind = false;     ///< F starts from a guess that only the data suggested
+  bool on_sphere = false;  ///< each atom is held to the norm that its prior expects
   bool counting = false;  ///< whether Entries::activity() is wanted
 
   Batching samples(const Crew& crew) const {

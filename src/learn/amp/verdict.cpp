@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "learn/amp/knob.hpp"
 #include "learn/amp/repair.hpp"
 
 namespace spinodal::amp {
@@ -12,7 +11,7 @@ namespace {
 
 /// In a locked dictionary the median sample's V is under this share of the power of Z, its fit has used up less than
 /// these shares of its seen entries and of the atoms, and the residuals are at most this many times what AMP expects.
-const double kLockedVariance = KNOB(LOCK, .015);
+constexpr double kLockedVariance = 0.015;
 constexpr double kLockedShareOfEntries = 0.75;
 constexpr double kLockedShareOfAtoms = 0.5;
 constexpr double kLockedMisfit = 1.5;
@@ -98,8 +97,7 @@ class Usage {
   bool uses(Index sample, Index atom, double centred) const {
     const double weight = layer_.x().weight[sample];
     const double x = centred + layer_.x().centre();
-    return weight >= least_weight_ &&
-           x * x * weight * layer_.atom_strength()[atom] > kUsedDeviations * kUsedDeviations;
+    return weight >= least_weight_ && x * x * weight * layer_.atom_strength()[atom] > kUsedDeviations * kUsedDeviations;
   }
 
   /// Of the other's coefficient to the atom's: the middle of the narrowest third of the angles.
@@ -146,7 +144,6 @@ Verdict judge(const Layer<float>& layer, const Movement& moved, double power, do
   const double typical_variance = median(variances) * strength / alpha;
   verdict.locked = typical_variance < kLockedVariance * power && moved.g2 < kLockedMisfit * moved.h &&
                    median(fitted) < std::min(kLockedShareOfEntries * alpha * observed, kLockedShareOfAtoms);
-  if (KNOB(V, 0)) printf("cost %.3f V %.4f dof %.3f g2/h %.2f ", verdict.cost, typical_variance / power, median(fitted), moved.g2 / moved.h); // LAB
   if (!verdict.locked) return verdict;
   const Usage usage(layer, kExplainedWeight * median(weights));
   const std::vector<float> counts = usage.counts();
@@ -155,7 +152,6 @@ Verdict judge(const Layer<float>& layer, const Movement& moved, double power, do
   verdict.weakest = twin.value_or(std::ranges::min_element(counts) - counts.begin());
   verdict.spare = twin || counts[verdict.weakest] <= kUnusedShare * verdict.uses;
   verdict.shears = usage.shears();
-  if (KNOB(V, 0)) printf("weak %ld:%.0f/%.0f sh %zu ", verdict.weakest, counts[verdict.weakest], verdict.uses, verdict.shears.size()); // LAB
   return verdict;
 }
 

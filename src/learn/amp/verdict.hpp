@@ -20,9 +20,9 @@ struct Verdict {
   bool locked = false;      ///< most samples are explained, each by few atoms
 
   // Sought only in a locked dictionary.
-  double uses = 0;     ///< how many of the explained samples use the median atom
-  Index weakest = 0;   ///< the less used of two twins, or else the least used atom
-  bool spare = false;  ///< it is a twin, or hardly used
+  double uses = 0;            ///< how many of the explained samples use the median atom
+  Index weakest = 0;          ///< the less used of two twins, or else the least used atom
+  bool spare = false;         ///< it is a twin, or hardly used
   std::vector<Shear> shears;  ///< no atom is in two of them
 
   bool clean() const { return locked && !spare && shears.empty(); }
