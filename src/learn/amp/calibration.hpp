@@ -17,6 +17,7 @@ class Calibration {
 
   double density() const { return density_; }
   double scale() const { return scale_; }
+  double law_power() const { return law_power_; }
   double noise() const { return noise_; }
   double power() const { return density_ * scale_ * scale_ * law_power_ * f_power_; }  ///< the mean square of Z
 

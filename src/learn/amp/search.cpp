@@ -8,12 +8,16 @@
 #include "learn/amp/pace.hpp"
 #include "learn/amp/repair.hpp"
 #include "learn/amp/verdict.hpp"
+#include "learn/vectors.hpp"
 #include "model/keys.hpp"
 
 namespace spinodal::amp {
 namespace {
 
 constexpr double kSearchDamping = 0.35;
+
+/// Up to this density, the zeros of X say more about the atoms than the law of the rest does.
+constexpr double kDensestStandIn = 0.5;
 
 /// A start has this much more heat, which falls by a factor of e in so many steps. At first F waits for X.
 constexpr double kFirstHeat = 0.15;
@@ -95,6 +99,23 @@ class Progress {
   std::int64_t gained_step_ = 0;
 };
 
+/// A sparse X is sought as if it were Gauss-Bernoulli, whose kernel is fast and whose prior can be tempered.
+Model stand_in(Model model) {
+  if (model.x_prior.density() <= kDensestStandIn) model.x_prior = Prior("gaussian", model.x_prior.density());
+  return model;
+}
+
+/// The layer's atoms, each with the sign that gives its row of X a mean of the same sign as `mean`.
+Matrix oriented_atoms(const Layer<float>& layer, double mean) {
+  Matrix f = layer.f_mean();
+  for (Index k = 0; k < f.cols() && mean != 0; ++k) {
+    double sum = 0;
+    for (Index p = 0; p < layer.samples().count; ++p) sum += layer.x().mean.at(p, k) + layer.x().centre();
+    if (sum * mean < 0) rescale(-1, f.col(k));
+  }
+  return f;
+}
+
 Matrix first_atoms(const Observation& seen, std::uint64_t seed) {
   return seen.f_copy.empty() ? sample_atoms(seen.y, seen.atoms, seed) : seen.f_copy;
 }
@@ -104,7 +125,9 @@ class Search {
   Search(const Lesson& lesson, const Problem& problem, const Calibration& calibration, const SearchOptions& options,
          Course& course, Crew& crew)
       : lesson_(lesson),
-        problem_(problem),
+        x_mean_(problem.model.x_prior.mean()),
+        model_(stand_in(problem.model)),
+        problem_{problem.seen, model_, problem.eta, problem.basis, /*on_sphere=*/true, problem.counting},
         options_(options),
         course_(course),
         crew_(crew),
@@ -124,7 +147,8 @@ class Search {
         continue;
       }
       const Verdict verdict = judge(solver_->layer(), *moved, calibration_.power(), lesson_.model.observed);
-      if (progress_.record(verdict, course_.steps())) best_ = {{solver_->layer().f_mean(), 0}, calibration_};
+      if (progress_.record(verdict, course_.steps()))
+        best_ = {{oriented_atoms(solver_->layer(), x_mean_), 0}, calibration_};
       if (progress_.confirmed() || rotation_free(lesson_.model)) break;
       if (verdict.locked) mend(verdict);
     }
@@ -136,7 +160,7 @@ class Search {
   double samples() const { return static_cast<double>(problem_.seen.y.cols()); }
 
   /// Whether the density and the scale of X can be tempered.
-  bool pliable() const { return problem_.model.x_prior.gauss_bernoulli() && problem_.model.x_prior.density() < 1; }
+  bool pliable() const { return model_.x_prior.gauss_bernoulli() && model_.x_prior.density() < 1; }
 
   /// From the best dictionary so far.
   void restart() {
@@ -150,7 +174,7 @@ class Search {
   /// Nothing if it diverged.
   std::optional<Movement> step(const Temper& temper) {
     const double density = pliable() ? temper.density : 1;
-    const double slab = pliable() ? temper.power / temper.density : 1;
+    const double slab = pliable() ? calibration_.law_power() * temper.power / temper.density : 1;
     solver_->x_prior().assume(calibration_.density() * density, calibration_.scale() * std::sqrt(slab));
     solver_->f_prior().temper(temper.doubt, problem_.basis.powers(), temper.whitening);
     const double heat = (temper.heat + kFirstHeat * std::exp(-age_ / kFirstHeatSteps)) * calibration_.power();
@@ -229,7 +253,9 @@ class Search {
   }
 
   const Lesson& lesson_;
-  const Problem& problem_;
+  double x_mean_;
+  Model model_;
+  Problem problem_;
   SearchOptions options_;
   Course& course_;
   Crew& crew_;

@@ -15,9 +15,9 @@ struct Problem {
   const Observation& seen;
   const Model& model;
   double eta = kInfinity;
-  Basis basis;            ///< in which the rows of Y and F are held
+  Basis basis;             ///< in which the rows of Y and F are held
   bool on_sphere = false;  ///< each atom is held to the norm that its prior expects
-  bool counting = false;  ///< whether Entries::activity() is wanted
+  bool counting = false;   ///< whether Entries::activity() is wanted
 
   Batching samples(const Crew& crew) const {
     return batching_for(seen.y.cols(), seen.y.rows(), seen.atoms, crew.workers());
