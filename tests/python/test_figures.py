@@ -127,6 +127,12 @@ def test_trials_are_drawn_in_their_own_slice_alone(run, ax):
     assert r"\Delta = 10^{-4}" in plot.phase_diagram(results, Figure().add_subplot()).get_title()
 
 
+def test_trials_with_a_known_matrix_stand_beside_the_theory_whatever_their_pi(run, ax):
+    job = "[model]\nalpha = [0.2, 0.6]\nrho = 0.2\ndelta = 0\neta = 0\n[trials]\natoms = [32]\npi = 0.25"
+    plot.error_curves(run(job), ax)
+    assert ax.containers[0].lines[0].get_xdata().tolist() == [0.2, 0.6]
+
+
 def test_the_command_draws_every_figure_that_a_file_supports(run, tmp_path):
     run(THEORY + TRIALS + "[theory]\nrie = true")
     done = subprocess.run([sys.executable, "-Werror::RuntimeWarning", ROOT / "tools/spinodal-plot", "job.h5", "-o",

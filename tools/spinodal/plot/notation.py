@@ -22,7 +22,7 @@ _KEYS = {
 _CHOICES = {"x_prior": "{} $X$", "f_prior": "{} $F$", "activation": "{}", "outliers": "noisy {}"}
 
 # The central model's values, which go without saying in a title.
-_UNREMARKABLE = {"eta": math.inf, "observed": 1, "f_rho": 1, "x_mean": 0, "outlier_share": 0, "outlier_delta": 1,
+_UNREMARKABLE = {"eta": math.inf, "observed": 1, "f_rho": 1, "x_mean": 0, "outlier_share": 0,
                  "x_prior": "gaussian", "f_prior": "gaussian", "activation": "linear", "outliers": "entries"}
 
 _THRESHOLDS = {"amp": ("AMP", "AMP threshold"), "it": ("IT", "MMSE threshold"),
@@ -79,6 +79,8 @@ def title(values: Mapping[str, Any]) -> str:
         name = _split_layer(key)[1]
         if key == "pi" and values.get("eta") == 0:
             return False
+        if key == "outlier_delta":
+            return bool(values.get("outlier_share") != 0)
         return (name in _KEYS or name in _CHOICES) and values[key] != _UNREMARKABLE.get(name)
 
     return ",  ".join(assignment(key, values[key]) for key in values if is_worth_saying(key))

@@ -59,8 +59,23 @@ def representatives(results: Results, name: str, key: str, most: int) -> NDArray
     return values.take([values.size // 2] if most == 1 else spread)
 
 
+def _theory_at_tried_pi(results: Results) -> Results:
+    """With known matrices nothing depends on pi, so the theory at any pi stands beside the trials."""
+    if "theory" not in results or "summary" not in results:
+        return results
+    theory = results.theory
+    if any(key in theory.dims or theory.attrs[key] != 0 for key in (*theory.dims, *theory.attrs)
+           if str(key).endswith("eta")):
+        return results
+    tried = representatives(results, "summary", "pi", 1)
+    moved = {name: results[name].isel(pi=[0]).assign_coords(pi=tried) for name in ("theory", "transitions")
+             if name in results and "pi" in results[name].dims}
+    return Results({**results, **moved}, results.attrs)
+
+
 def one_slice(results: Results, name: str, free: Collection[str | None]) -> Results:
     """The results with every key but the free ones held at one of the values that the named group has."""
+    results = results if "pi" in free else _theory_at_tried_pi(results)
     group = group_of(results, name)
     others = [results[other] for other in ("theory", "summary", "sample_complexity") if other in results]
     for key in dict.fromkeys(axis for each in (group, *others) for axis in grid_axes(each)):
