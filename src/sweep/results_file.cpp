@@ -8,6 +8,7 @@
 #include "spinodal/error.hpp"
 #include "sweep/job_algorithms.hpp"
 #include "sweep/summary.hpp"
+#include "theory/revision.hpp"
 
 namespace spinodal::sweep {
 namespace {
@@ -54,6 +55,7 @@ store::Attributes root_attributes(const Job& job, const Results& results) {
   store::Attributes attributes = job_conditions(job);
   attributes.merge(to_attributes(job.model.fixed));
   attributes["format_version"] = kFormatVersion;
+  attributes["theory_revision"] = kTheoryRevision;
   attributes["complete"] = std::int64_t{results.complete() ? 1 : 0};
   attributes["job"] = job.text;
   for (const auto& [name, algorithm] : job.algorithms) {
@@ -121,6 +123,11 @@ ResultsFile::ResultsFile(const std::filesystem::path& file)
 }
 
 bool ResultsFile::complete() const { return attribute<std::int64_t>("complete") == 1; }
+
+bool ResultsFile::has_current_theory() const {
+  const auto found = root_.find("theory_revision");
+  return found != root_.end() && found->second == store::Attribute(kTheoryRevision);
+}
 
 std::string ResultsFile::literal(const std::string& name) const {
   const auto found = root_.find(name);

@@ -29,6 +29,7 @@ class ResultsFile {
 
   const std::string& name() const { return name_; }
   bool complete() const;
+  bool has_current_theory() const;
 
   /// A root attribute as it would stand in a job.
   std::string literal(const std::string& name) const;

@@ -70,6 +70,8 @@ class Resumption {
     const Targets targets = find_targets(frame, table, precious);
     if (is_counted(part)) differences_.compare_metric(table.grid, targets);
     if (part == Part::theory && !keeps_theory(stored)) return;
+    const bool holds_predictions = part != Part::trials && part != Part::bisections;
+    if (holds_predictions && !file_.has_current_theory()) return;
     if (!table.status.empty()) copy_cells(stored, frame.status, targets, table);
   }
 
@@ -148,7 +150,7 @@ Stored resume(const Job& job, const SweepOptions& options, Results& results) {
   const auto resumption = read_file(job, options, results);
   check_redo(job, options.redo, resumption->algorithms());
   resumption->differences().refuse_if_any();
-  if (options.fresh || !options.redo.empty()) return Stored::superseded;
+  if (options.fresh || !options.redo.empty() || !resumption->file().has_current_theory()) return Stored::superseded;
   return resumption->file().complete() && results.complete() ? Stored::finished : Stored::unfinished;
 }
 

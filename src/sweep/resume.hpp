@@ -10,7 +10,7 @@ enum class Stored {
   nothing,     ///< there is no file
   unfinished,  ///< the file lacks something that the job asks for
   finished,
-  superseded  ///< `fresh` or `redo` gives up some of it
+  superseded  ///< `fresh`, `redo` or another revision of the theory gives up some of it
 };
 
 /// Copies the finished cells and the runs of the file into `results`, whose other cells stay pending.

@@ -63,8 +63,8 @@ class Sweep {
 
   Progress progress() const;
 
-  /// Replaces the file. May run beside next() and progress(). After `redo` or `fresh` the first call keeps the old
-  /// file, and returns the name of that backup.
+  /// Replaces the file. May run beside next() and progress(). If stored results were given up, the first call
+  /// keeps the old file, and returns the name of that backup.
   std::optional<std::filesystem::path> save();
 
   /// Short tables of thresholds, trials and failures.

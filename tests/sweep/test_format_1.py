@@ -17,6 +17,7 @@ import xarray as xr
 from stored import COMPUTED, load
 
 OLD = Path(__file__).parent / "format-1" / "results.h5"
+PI_AMP = [2.042903840, 3.871070303]  # at rho = 0.1 and 0.2, from an independent solver
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def test_it_opens(cli):
     assert load(OLD, "trials").status.sel(algorithm="copy").squeeze().values.tolist() == [0, 3, -1, -1]
     status = json.loads(cli("status", OLD, "--json").stdout)
     assert (status["complete"], status["done"], status["total"], status["failed"]) == (False, 8, 11, 1)
-    assert status["pi_amp"] == pytest.approx([2.042903840, 3.871070303], rel=1e-8)
+    assert status["pi_amp"] == pytest.approx(PI_AMP, rel=1e-8)
 
 
 def test_it_resumes_and_extends_once_its_built_in_algorithm_is_redone(cli, file):
@@ -50,21 +51,19 @@ def test_it_resumes_and_extends_once_its_built_in_algorithm_is_redone(cli, file)
     assert load(file).attrs["complete"] == 1
     cli("run", "job.toml", "-o", file, "--set", "model.rho=[0.1, 0.15, 0.2]", "--set", "trials.count=5")
     assert (load(file, "trials").status >= 0).all()
-    assert load(file, "theory").sizes["rho"] == 3
+    assert load(file, "transitions").pi_amp.squeeze().values[[0, 2]] == pytest.approx(PI_AMP, rel=1e-8)
     assert load(file, "runs").sizes["run"] == load(OLD, "runs").sizes["run"] + 2
-    for group in ("theory", "transitions"):
-        assert_kept(file, group)
     for group in ("trials", "sample_complexity"):
         assert_kept(file, group, algorithm=["copy"])
 
 
-def test_its_traces_are_kept_where_the_revision_agrees_and_its_seed_still_gives_its_instances(cli, file, tmp_path):
+def test_all_is_kept_where_the_revisions_agree_and_its_seed_still_gives_its_instances(cli, file, tmp_path):
     cli("run", "job.toml", "-o", "today.h5")
     errors = [load(path, "trials").mse_f.sel(algorithm="copy", trial=0).item() for path in (OLD, tmp_path / "today.h5")]
     np.testing.assert_allclose(*errors, rtol=1e-6)
 
     with h5py.File(file, "r+") as stored, h5py.File(tmp_path / "today.h5") as today:
-        stored.attrs.update({name: today.attrs[name] for name in ("revision_amp", "settings_amp")})
+        stored.attrs.update({name: today.attrs[name] for name in ("revision_amp", "settings_amp", "theory_revision")})
     cli("run", "job.toml", "-o", file)
-    for group in ("trials", "traces"):
+    for group in ("theory", "transitions", "trials", "traces", "sample_complexity"):
         assert_kept(file, group)

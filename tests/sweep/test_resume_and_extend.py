@@ -141,6 +141,20 @@ def test_two_revisions_are_never_mixed_and_redo_recomputes_one_algorithm(run, fi
     assert_same_numbers(file, tmp_path / "job.h5.bak")
 
 
+def test_predictions_of_another_revision_are_computed_again_and_trials_are_kept(run, file, tmp_path):
+    run()
+    (tmp_path / "right.h5").write_bytes(file.read_bytes())
+    with h5py.File(file, "r+") as stored:
+        stored.attrs["theory_revision"] = 0
+        for name in ("theory/mmse_x", "transitions/pi_it", "summary/predicted_mse_x", "traces/predicted_mse_x"):
+            stored[name][...] = 123
+    before = file.read_bytes()
+    run()
+    assert_same_numbers(file, tmp_path / "right.h5")
+    xr.testing.assert_equal(load(file, "trials"), load(tmp_path / "right.h5", "trials"))
+    assert (tmp_path / "job.h5.bak").read_bytes() == before
+
+
 def test_a_metric_may_be_named_where_it_was_the_default(run, file):
     theory_only = ["trials=[]", "sample_complexity=[]"]
     run(*theory_only)
