@@ -39,11 +39,13 @@ Panels noise_panels(double low, double high, const std::vector<Noise>& noises, d
 }
 
 /// The mean over omega ~ N(0, q) of an even function.
-Integrands over_omega(const std::vector<Noise>& noises, double q, double v, const std::function<Integrands(double)>& f) {
+Integrands over_omega(const std::vector<Noise>& noises, double q, double v,
+                      const std::function<Integrands(double)>& f) {
   if (q == 0) return f(0);
   const double root = std::sqrt(q);
-  return noise_panels(0, kReach, noises, v, root)
-      .integrate([&](double w) { return scaled(f(root * w), 2 * std::exp(-w * w / 2 - kLogSqrtTwoPi)); });
+  return noise_panels(0, kReach, noises, v, root).integrate([&](double w) {
+    return scaled(f(root * w), 2 * std::exp(-w * w / 2 - kLogSqrtTwoPi));
+  });
 }
 
 /// u is seen. Only u - omega matters.

@@ -16,8 +16,8 @@ constexpr double kLeastPrecision = 1e-100;
 /// Below this s the first order in s is exact to rounding.
 constexpr double kLinearSnr = 1e-14;
 
-/// A centred law's posterior mean may be a difference of terms near 1, and then loses digits like 1 / sqrt(s). Below
-/// this s the overlap is a parabola instead.
+/// The shift of the posterior mean is a difference of terms near 1, and loses digits like 1 / sqrt(s). Below this s Q
+/// the overlap is a parabola instead.
 constexpr double kParabolicSnr = 3e-7;
 
 /// Below this s Q, the information is the integral of mmse / 2, since its own formula has only an absolute accuracy.
@@ -65,7 +65,7 @@ template void Prior::denoise(std::span<const float>, std::span<const float>, std
 template void Prior::denoise(std::span<const double>, std::span<const double>, std::span<double>,
                              std::span<double>) const;
 
-/// The posterior variance, the squared posterior mean and -log_fit, averaged over y = sqrt(s) x + z.
+/// The posterior variance, the squared shift of the mean and -log_fit, averaged over y = sqrt(s) x + z.
 std::array<double, 3> Prior::averages(double s) const {
   const double root = std::sqrt(s);
   const double centre = root * law_->mean();
@@ -79,10 +79,12 @@ std::array<double, 3> Prior::averages(double s) const {
     for (const double other : {before, 0.0}) panels.around(root * (value + other) / 2, 1 / spread);
     before = value;
   }
+  const double prior_mean = mean();
   return panels.integrate([&](double y) -> Integrands {
     const Tilted at = tilt(s, root * y);
     const double density = std::exp(at.log_fit - kLogSqrtTwoPi);
-    return {density * at.variance, density * at.mean * at.mean, -density * at.log_fit};
+    const double moved = at.mean - prior_mean;
+    return {density * at.variance, density * moved * moved, -density * at.log_fit};
   });
 }
 
@@ -98,25 +100,27 @@ double Prior::sharpest_snr() const {
   return 1e4 / (gap * gap);
 }
 
-Risk Prior::risk(double s) const {
-  if (standard_normal()) return {1 / (1 + s), std::isinf(s) ? 1 : s / (1 + s)};
-  if (s < kLinearSnr) {
-    const double gain = s * variance() * variance();
-    return {variance() - gain, mean() * mean() + gain};
-  }
-  if (s > sharpest_snr()) return {real_share() / s, second_moment()};
-  if (gauss_bernoulli()) return gauss_bernoulli_risk(density_, s);
-  if (s < kParabolicSnr && mean() == 0) {
+Risk Prior::centred_risk(double s) const {
+  if (unit_normal()) return {1 / (1 + s), std::isinf(s) ? 1 : s / (1 + s)};
+  if (s > sharpest_snr()) return {real_share() / s, variance()};
+  if (gauss_bernoulli() && s > kLinearSnr) return gauss_bernoulli_risk(density_, s);
+  if (const double end = kParabolicSnr / law_->second_moment(); s < end) {
     const double slope = variance() * variance();
-    const double overlap = s * std::lerp(slope, risk(kParabolicSnr).overlap / kParabolicSnr, s / kParabolicSnr);
+    const double bend = s * law_->second_moment() <= kLinearSnr ? 0 : centred_risk(end).overlap / end - slope;
+    const double overlap = s * (slope + bend * s / end);
     return {variance() - overlap, overlap};
   }
   const auto average = averages(s);
   return {average[0], average[1]};
 }
 
+Risk Prior::risk(double s) const {
+  const Risk centred = centred_risk(s);
+  return {centred.error, centred.overlap + mean() * mean()};
+}
+
 double Prior::information(double s) const {
-  if (standard_normal()) return 0.5 * std::log1p(s);
+  if (unit_normal()) return 0.5 * std::log1p(s);
   if (s * law_->second_moment() < kWeakSignal) {
     const double offset = 0.5 / std::sqrt(3.0);  // the two-point Gauss rule
     return s * (risk(s * (0.5 - offset)).error + risk(s * (0.5 + offset)).error) / 4;

@@ -37,11 +37,12 @@ class Prior {
   double shift() const { return shift_; }
   double mean() const { return density_ * law_->mean(); }
   double second_moment() const { return density_ * law_->second_moment(); }
-  double variance() const { return second_moment() - mean() * mean(); }
+  double variance() const { return unit_normal() ? 1 : second_moment() - mean() * mean(); }
 
   /// Share of the entries that are real numbers rather than one of a few values: the limit of s mmse(s).
   double real_share() const { return law_->values().empty() ? density_ : 0; }
   bool gauss_bernoulli() const { return name_ == "gaussian" && shift_ == 0; }
+  bool unit_normal() const { return name_ == "gaussian" && density_ == 1; }  ///< of any mean
   bool standard_normal() const { return gauss_bernoulli() && density_ == 1; }
 
   /// The entry that belongs to a uniform number in (0, 1).
@@ -56,6 +57,7 @@ class Prior {
 
   /// For s in [0, inf], to about 1e-12 relative. Each is a quadrature, so tabulate them for a sweep.
   Risk risk(double s) const;
+  Risk centred_risk(double s) const;   ///< of x less its mean
   double information(double s) const;  ///< mutual information in nats; its derivative is mmse / 2
 
  private:

@@ -60,8 +60,8 @@ std::vector<double> snr_grid(const Equations& equations, double least_alpha, dou
       least_alpha * q_f * q_f * quiet.channel().observed() / (equations.power() + quiet.least_noise());
   const double scale = std::min(x.density() / x.second_moment(), f_scale);
   // Under an even activation m_F can grow like the root of s.
-  const double lowest = scale * (equations.even() ? kNoSignal * kNoSignal : kNoSignal);
-  const double last_feature = kLastFeature * std::max(1.0, least_alpha / x.second_moment());
+  const double lowest = scale * (quiet.channel().activation().even() ? kNoSignal * kNoSignal : kNoSignal);
+  const double last_feature = kLastFeature * std::max(1.0, least_alpha / x.variance());
   // m_hat is at most 1 / noise.
   const double highest = quiet.least_noise() > 0 ? 2 * most_alpha * q_f / quiet.least_noise() : kNoError;
   return graded_grid(std::log(lowest), std::log(kFirstFeature * scale), std::log(last_feature),

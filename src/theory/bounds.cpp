@@ -22,24 +22,19 @@ double m_hat_slope(const Equations& equations, const Equations::Rows& rows) {
 }  // namespace
 
 double alpha_detect(const Equations& equations, const Risk& f) {
-  if (!equations.even() || equations.x_prior().prior().mean() != 0) return kNaN;
+  if (!equations.even()) return kNaN;
   double slope = 0;
   for (const Equations::Rows& rows : equations.rows()) slope += rows.share * m_hat_slope(equations, rows);
   return 1 / (slope * square(f.overlap * equations.x_prior().second_moment()));
 }
 
 double pi_detect(const Equations& equations, double alpha, double eta) {
-  const double mean = equations.x_prior().prior().mean();
-  if (equations.even() && mean == 0) return alpha <= alpha_detect(equations, equations.f_side(0).risk) ? kInfinity : 0;
+  const Risk f = equations.f_side(0).risk;
+  if (equations.even()) return alpha <= alpha_detect(equations, f) ? kInfinity : 0;
   if (eta < kInfinity) return kNaN;
-  if (equations.even()) {
-    const double slope = m_hat_slope(equations, equations.rows().front());
-    return 1 / (slope * square(square(mean) * equations.f_prior().second_moment()));
-  }
-  if (mean != 0) return kNaN;
   double growth = 0;
-  for (const Equations::Rows& rows : equations.rows()) {
-    growth += rows.share * square(equations.power() * rows.channel.m_hat(0, equations.power()));
+  for (std::size_t c = 0; c < equations.rows().size(); ++c) {
+    growth += equations.rows()[c].share * square(equations.power() * equations.m_hat(c, equations.x_side(0).risk, f));
   }
   return 1 / (alpha * growth);
 }

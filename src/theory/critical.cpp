@@ -13,7 +13,7 @@ namespace spinodal {
 namespace {
 
 /// The noise is lowered in steps of this factor until there is a jump.
-constexpr double kStep = 3;
+constexpr double kStep = 2;
 constexpr double kMostNoise = 1e4;     ///< times the noise at which a known F would just show the entries of X
 constexpr double kLeastNoise = 1e-14;  ///< times the power of Z
 

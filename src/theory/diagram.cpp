@@ -45,8 +45,8 @@ Candidate likeliest(Stretches stretches, double control) {
 /// of a better fixed point grows with the control, so there is one such place.
 double overtaking(Stretches worse, Stretches better, double from, double to) {
   const double low = from > 0 ? from : kLeastControl;
-  const double high = std::min(to, kMostControl);
-  if (low >= high) return from;
+  const double high = std::isfinite(to) ? to : kMostControl;
+  if (low >= high) return std::isfinite(to) ? from : to;
   const auto lead = [&](double log_control) {
     const double control = std::clamp(std::exp(log_control), low, high);
     return likeliest(better, control).lead(likeliest(worse, control)) / control;

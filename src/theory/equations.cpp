@@ -28,7 +28,8 @@ Equations::Equations(const Parameters& parameters) : copy_snr_(1 / parameters.et
   const Model model(parameters);
   x_prior_ = tabulate(model.x_prior);
   f_prior_ = tabulate(model.f_prior);
-  for (const RowClass& rows : model.rows) rows_.push_back({rows.share, ChannelTable(rows.channel, power())});
+  offset_ = model.x_prior.mean() * model.x_prior.mean() * model.f_prior.second_moment();
+  for (const RowClass& rows : model.rows) rows_.push_back({rows.share, ChannelTable(rows.channel, offset_ + power())});
   if (rows_.size() == 1) return;
   if (parameters.outlier_delta == parameters.delta) {
     rows_ = {{1, rows_.front().channel}};
@@ -54,13 +55,15 @@ Errors Equations::errors(const State& state) const {
   for (std::size_t c = 0; c < rows_.size(); ++c) {
     const Risk& f = state.f[c].risk;
     errors.f += rows_[c].share * f.error;
-    errors.z += rows_[c].share * rows_[c].channel.z_error(x.overlap * f.overlap, variance(x, f));
+    errors.z += rows_[c].share * rows_[c].channel.z_error(overlap(x, f), variance(x, f));
   }
   return errors;
 }
 
 double Equations::row_entropy(std::size_t rows, const Risk& x, const Side& f, double pi) const {
-  return pi * rows_[rows].channel.psi(x.overlap * f.risk.overlap, variance(x, f.risk)) +
+  const ChannelTable& channel = rows_[rows].channel;
+  const double without_data = offset_ > 0 ? channel.psi(offset_, power()) : 0;
+  return pi * (channel.psi(overlap(x, f.risk), variance(x, f.risk)) - without_data) +
          prior_entropy(*f_prior_, f, copy_snr_);
 }
 

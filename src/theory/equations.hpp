@@ -24,6 +24,9 @@ struct State {
 
 /// The terms of state evolution and of the free entropy, for a model of one layer. Alpha and pi are left out, since a
 /// curve of fixed points varies one of them.
+///
+/// A mean of X adds one number to each row of Z, which the P samples of that row give away. It tells nothing more about
+/// F, so X stands for X less its mean here, and that number counts as known.
 class Equations {
  public:
   struct Rows {
@@ -36,25 +39,30 @@ class Equations {
   const PriorTable& x_prior() const { return *x_prior_; }
   const PriorTable& f_prior() const { return *f_prior_; }
   const std::vector<Rows>& rows() const { return rows_; }  ///< one class or two, the less noisy first
-  double power() const { return x_prior_->second_moment() * f_prior_->second_moment(); }
-  double copy_snr() const { return copy_snr_; }  ///< 1/eta
-  bool even() const { return rows_.front().channel.channel().activation().even(); }
+  double power() const { return x_prior_->variance() * f_prior_->second_moment(); }  ///< of the unknown part of Z
+  double copy_snr() const { return copy_snr_; }                                      ///< 1/eta
+
+  /// Whether -X explains Y as well as X does, whatever is known of F.
+  bool even() const { return rows_.front().channel.channel().activation().even() && offset_ == 0; }
 
   /// The relative accuracy of the terms.
   double accuracy() const;
 
-  Side x_side(double snr) const { return {snr, x_prior_->risk(snr)}; }
+  Side x_side(double snr) const { return {snr, x_prior_->centred_risk(snr)}; }
   Side x_side_at_log(double log_snr) const {
     const double snr = std::exp(log_snr);
-    return {snr, x_prior_->risk(snr, log_snr)};
+    return {snr, x_prior_->centred_risk(snr, log_snr)};
   }
-  Side f_side(double snr) const { return {snr, f_prior_->risk(snr + copy_snr_)}; }
+  Side f_side(double snr) const { return {snr, f_prior_->centred_risk(snr + copy_snr_)}; }
 
   /// V = E_X Q_F + E_F m_X, the variance of an entry of Z.
   static double variance(const Risk& x, const Risk& f) { return x.error * (f.error + f.overlap) + f.error * x.overlap; }
 
+  /// q, the mean square of the estimate of Z.
+  double overlap(const Risk& x, const Risk& f) const { return offset_ + x.overlap * f.overlap; }
+
   double m_hat(std::size_t rows, const Risk& x, const Risk& f) const {
-    return rows_[rows].channel.m_hat(x.overlap * f.overlap, variance(x, f));
+    return rows_[rows].channel.m_hat(overlap(x, f), variance(x, f));
   }
 
   /// s_X / alpha: the mean of m_F m_hat over the rows.
@@ -76,6 +84,7 @@ class Equations {
   std::shared_ptr<const PriorTable> f_prior_;
   std::vector<Rows> rows_;
   double copy_snr_;
+  double offset_;  ///< the mean square of what the mean of X adds to Z
 };
 
 }  // namespace spinodal

@@ -11,10 +11,15 @@
 namespace spinodal {
 namespace {
 
+/// A start with any overlap knows at least this share of the variance. A mean alone would leave it on a fixed point.
+constexpr double kFaintShare = 1e-9;
+
 /// The better of what is known without data and the given share of the second moment.
-Side starting_side(const Side& without_data, double overlap) {
-  const double second_moment = without_data.risk.error + without_data.risk.overlap;
-  const Risk given{(1 - overlap) * second_moment, overlap * second_moment};
+Side starting_side(const PriorTable& prior, const Side& without_data, double overlap) {
+  const double variance = prior.variance();
+  const double known = overlap * prior.second_moment() - (prior.second_moment() - variance);
+  const double faint = std::min(overlap, kFaintShare) * variance;
+  const Risk given = known < faint ? Risk{variance - faint, faint} : Risk{(1 - overlap) * prior.second_moment(), known};
   return given.overlap > without_data.risk.overlap || overlap == 1 ? Side{kNaN, given} : without_data;
 }
 
@@ -35,8 +40,8 @@ bool settled(const Side& before, const Side& after, double tolerance) {
 std::vector<Errors> evolve(const Parameters& parameters, double overlap, std::int64_t steps, double tolerance) {
   if (!parameters.layers.empty()) return evolve_layers(parameters, overlap, steps, tolerance);
   const Equations equations(parameters);
-  const Side f = starting_side(equations.f_side(0), overlap);
-  State state{starting_side(equations.x_side(0), overlap), {f, f}};
+  const Side f = starting_side(equations.f_prior(), equations.f_side(0), overlap);
+  State state{starting_side(equations.x_prior(), equations.x_side(0), overlap), {f, f}};
   std::vector<Errors> trace{equations.errors(state)};
   for (std::int64_t i = 0; i < steps; ++i) {
     const State before = std::exchange(state, step(equations, state, parameters.alpha, parameters.pi));

@@ -29,24 +29,25 @@ double exact_snr(const Prior& prior) {
 PriorTable::PriorTable(const Prior& prior)
     : prior_(prior),
       second_moment_(prior.second_moment()),
-      normal_(prior.standard_normal()),
+      variance_(prior.variance()),
+      normal_(prior.unit_normal()),
       exact_snr_(exact_snr(prior)),
       log_odds_(
           [this](double log_s) {
             const double s = std::exp(log_s);
-            const Risk exact = prior_.risk(s);
+            const Risk exact = prior_.centred_risk(s);
             return std::log(exact.overlap / (s * exact.error));
           },
           kLowestLogSnr, std::min(kHighestLogSnr, std::log(exact_snr_)), kTolerance),
       information_([this](double log_s) { return prior_.information(std::exp(log_s)); }, kLowestLogSnr,
                    std::min(kHighestLogSnr, std::log(exact_snr_)), kTolerance, prior.density()) {}
 
-Risk PriorTable::risk(double s, double log_s) const {
-  if (s >= exact_snr_) return {0, second_moment_};
-  if (log_s < kLowestLogSnr) return prior_.risk(s);
+Risk PriorTable::centred_risk(double s, double log_s) const {
+  if (s >= exact_snr_) return {0, variance_};
+  if (log_s < kLowestLogSnr) return prior_.centred_risk(s);
   const double odds = normal_ ? s : s * std::exp(log_odds_(log_s));
-  const double error = second_moment_ / (1 + odds);
-  return {error, odds < 1 ? odds * error : second_moment_ - error};
+  const double error = variance_ / (1 + odds);
+  return {error, odds < 1 ? odds * error : variance_ - error};
 }
 
 double PriorTable::snr(double odds) const {

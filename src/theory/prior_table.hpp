@@ -15,12 +15,17 @@ class PriorTable {
 
   const Prior& prior() const { return prior_; }
   double second_moment() const { return second_moment_; }
+  double variance() const { return variance_; }
 
   /// For s in [0, inf]. The error of a discrete prior is 0 once it is under about 1e-200.
-  Risk risk(double s) const { return risk(s, normal_ ? 0 : std::log(s)); }
+  Risk risk(double s) const {
+    const Risk centred = centred_risk(s);
+    return {centred.error, centred.overlap + (second_moment_ - variance_)};
+  }
 
-  /// Faster, for a caller that has the logarithm.
-  Risk risk(double s, double log_s) const;
+  /// Of x less its mean. The second form is faster.
+  Risk centred_risk(double s) const { return centred_risk(s, normal_ ? 0 : std::log(s)); }
+  Risk centred_risk(double s, double log_s) const;
 
   /// The s at which the overlap is `odds` times the error, for a prior of mean zero.
   double snr(double odds) const;
@@ -31,9 +36,10 @@ class PriorTable {
  private:
   Prior prior_;
   double second_moment_;
+  double variance_;
   bool normal_;
   double exact_snr_;   ///< from here on the error is 0
-  Table log_odds_;     ///< log(overlap / (s error)) against log s, which gives both their digits
+  Table log_odds_;     ///< log(centred overlap / (s error)) against log s, which gives both their digits
   Table information_;  ///< against log s
 };
 

@@ -30,7 +30,7 @@ constexpr double kMostLogSnr = 200;
 constexpr double kFaintSnr = 1e-3;  ///< from the data, which leaves F as its copy has it
 
 /// Starts are sought over this range of the log ratio of the two s_F, in short steps where both can have features.
-constexpr double kWidestRatio = 90;
+constexpr double kWidestRatio = 160;
 constexpr double kCloseRatio = 15;
 constexpr double kRatioStep = 0.11;
 
@@ -130,8 +130,8 @@ std::optional<Vector> TracedCurve::project(Vector y, const Vector& normal) const
 Vector TracedCurve::start_at_end(const Node& end) const {
   const Risk x = equations().x_side_at_log(end.t).risk;
   const Risk limit = equations().f_side(end.control).risk;
-  const double pi = end.control > 0 ? 2 * kMostControl
-                                    : std::min(kLeastControl / 2, kFaintSnr / equations().f_gain(0, x, limit));
+  const double pi =
+      end.control > 0 ? 2 * kMostControl : std::min(kLeastControl / 2, kFaintSnr / equations().f_gain(0, x, limit));
   Vector y{end.t};
   for (std::size_t c = 0; c < 2; ++c) {
     const auto surplus = [&](double log_f_snr) {
@@ -152,8 +152,7 @@ std::vector<Vector> TracedCurve::starts_at_snr(double log_snr) const {
   };
   const auto mismatch = [&](double ratio) { return residuals(with_ratio(ratio))[1]; };
   // Only under |.| is F still partly known as s_X falls to 0, and then each class of a sparse F can be in three states.
-  const bool several = equations().even() && equations().x_prior().prior().mean() == 0 &&
-                       equations().f_prior().prior().density() < 1;
+  const bool several = equations().even() && equations().f_prior().prior().density() < 1;
   if (!several) return {with_ratio(find_rising_root(mismatch, 0, -kMostLogSnr, kMostLogSnr))};
   std::vector<Vector> found;
   Sample before{-kWidestRatio, mismatch(-kWidestRatio)};
@@ -189,8 +188,10 @@ bool TracedCurve::follow(const Window& window, const Vector& start) {
     const double pi = nodes_.back().control;
     const double left = window.to.t - points_.back()[0];
     if (nodes_.size() < 2 || retreating()) return false;
-    if (std::isinf(window.to.control)) return pi > kMostControl && pi > nodes_[nodes_.size() - 2].control;
-    return window.open_above ? left <= 0 : pi < kLeastControl && left < kAtEnd;
+    if (window.open_above) return left <= 0;
+    const bool beyond =
+        window.to.control > 0 ? pi > std::max(kMostControl, nodes_[nodes_.size() - 2].control) : pi < kLeastControl;
+    return beyond && left < kAtEnd;
   };
   double step = kLongestStep;
   while (!arrived()) {

@@ -90,6 +90,32 @@ BOOST_AUTO_TEST_CASE(thresholds_of_a_known_matrix_match_the_reference_values) {
   expect_digits(phase_retrieval.amp, 1.1285, 1e-4);
 }
 
+// The mean adds one number to each row of Y, which the student can measure and subtract.
+BOOST_AUTO_TEST_CASE(the_mean_of_a_dense_x_changes_nothing_under_a_linear_activation) {
+  for (const std::string words : {"eta=0.1", "eta=0", "f_rho=0.2", "f_prior=binary outlier_share=0.1",
+                                  "eta=1 observed=0.7 outliers=rows outlier_share=0.3"}) {
+    const Parameters centred = model("alpha=2 delta=0.1 " + words);
+    const Line expected = solve_line(centred, "pi", std::vector{0.3, 4.0});
+    for (const double mean : {-2.0, 100.0}) {
+      BOOST_TEST_CONTEXT(words << " x_mean=" << mean) {
+        const Line found = solve_line(with(centred, {{"x_mean", mean}}), "pi", std::vector{0.3, 4.0});
+        expect_close(found.thresholds.detect, expected.thresholds.detect, 1e-9);
+        expect_close(found.thresholds.it, expected.thresholds.it, 1e-9);
+        for (std::size_t i = 0; i < 2; ++i) {
+          expect_errors(found.points[i].mmse, expected.points[i].mmse.x, expected.points[i].mmse.f, 1e-9);
+          expect_close(found.points[i].mmse.z, expected.points[i].mmse.z, 1e-9);
+        }
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(detection_depends_on_the_variance_of_x) {
+  const double variance = 0.3 - 0.3 * 0.3 / 2;
+  expect_close(thresholds(model("alpha=2 rho=0.3 x_prior=exponential delta=0.5")).detect,
+               std::pow((0.5 + variance) / variance, 2) / 2, 1e-13);
+}
+
 // Adaptive quadrature over omega and y, of what AMP uses for each entry.
 BOOST_AUTO_TEST_CASE(abs_with_outliers_matches_the_plain_double_integral) {
   for (const auto& at : {std::array{1e-4, 0.1, 3.0}, {0.3, 0.9, 100.0}, {0.99, 0.001, 0.5}, {0.99999, 0.2, 1e-3}}) {
@@ -135,6 +161,11 @@ BOOST_AUTO_TEST_CASE(awkward_models_agree_with_plain_iteration) {
         "outlier_share=0.052 outlier_delta=0.0032 pi=1.2",
         "alpha=2.64 delta=0 x_prior=laplace f_rho=0.1 activation=abs outliers=rows outlier_share=0.055 "
         "outlier_delta=2.6e-4 pi=1.12",
+        // The noisy rows learn next to nothing.
+        "alpha=16.4 rho=0.001 delta=0 f_prior=binary f_rho=0.3 activation=abs outliers=rows outlier_share=0.15 "
+        "outlier_delta=34 pi=52",
+        // pi rises past 1e9 before it comes down.
+        "alpha=438 rho=0.3 delta=0.01 x_mean=0.001 activation=abs outliers=rows outlier_share=0.06 pi=50",
         // The copy alone makes F exact to hundreds of digits, or X.
         "alpha=7.5 rho=0.1 delta=0 eta=1e-4 f_prior=binary outliers=rows outlier_share=0.16 pi=3",
         "alpha=728 rho=0.001 delta=5e-7 eta=8.8 x_prior=binary f_prior=binary f_rho=0.1 outliers=rows "
@@ -164,8 +195,7 @@ BOOST_AUTO_TEST_CASE(every_fixed_point_solves_the_equations) {
     const Parameters p = random_model(dice);
     const Model exact(p);
     // A state has the less noisy rows first, and one class for equal noises.
-    const std::array<std::size_t, 2> place{exact.rows.size() == 2 && p.outlier_delta < p.delta,
-                                           p.outlier_delta > p.delta};
+    const std::array<std::size_t, 2> place{exact.rows.size() == 2 && p.outlier_delta<p.delta, p.outlier_delta> p.delta};
     BOOST_TEST_CONTEXT(describe(p)) {
       for_each_state(p, [&](const Equations& equations, const State& state) {
         const Risk& x = state.x.risk;
@@ -174,13 +204,15 @@ BOOST_AUTO_TEST_CASE(every_fixed_point_solves_the_equations) {
         for (std::size_t c = 0; c < exact.rows.size(); ++c) {
           const Risk& f = state.f[place[c]].risk;
           const double v = x.error * exact.f_prior.second_moment() + f.error * x.overlap;
-          const ChannelRisk channel = exact.rows[c].channel.risk(x.overlap * f.overlap, v);
+          const double offset = std::pow(exact.x_prior.mean(), 2) * exact.f_prior.second_moment();
+          const ChannelRisk channel = exact.rows[c].channel.risk(offset + x.overlap * f.overlap, v);
           const Risk next = exact.f_prior.risk(p.pi * x.overlap * channel.m_hat + 1 / p.eta);
           if (next.error > 1e-30) expect_close(f.error, next.error, 1e-8);
           s_x += p.alpha * exact.rows[c].share * f.overlap * channel.m_hat;
           z_error += exact.rows[c].share * channel.z_error;
         }
         expect_close(x.error, exact.x_prior.risk(s_x).error, 1e-8);
+        expect_close(x.error + x.overlap, exact.x_prior.variance(), 1e-12);
         expect_close(equations.errors(state).z, z_error, 1e-8);
         ++checked;
       });

@@ -44,7 +44,8 @@ class GaussBernoulli {
   /// The entropy of y less that of the noise, with the mean taken over each of the two Gaussians that y comes from.
   Real information(Real s) const {
     if (rho_ == 1) return std::log1p(s) / 2;
-    const Real if_zero = mean(s / (1 + s), [&](Real z) { return soft(s / (1 + s) * z * z / 2 - level(s)); }, level(s));
+    const Real if_zero = mean(
+        s / (1 + s), [&](Real z) { return soft(s / (1 + s) * z * z / 2 - level(s)); }, level(s));
     const Real if_not = mean(s, [&](Real z) { return soft(level(s) - s * z * z / 2); });
     return rho_ * (std::log1p(s) / 2 - std::log(rho_) - if_not) - (1 - rho_) * (std::log1p(-rho_) + if_zero);
   }
@@ -103,9 +104,9 @@ class Solver {
       const Real gain = sign * (bent(grid[i]) - bent(grid[extreme]));
       if (gain < -1e-15L * std::abs(bent(grid[i])) && extreme > 0) {
         const auto depth = [&](Real t) { return -sign * bent(prior_.at(std::exp(t))); };
-        const Real t =
-            boost::math::tools::brent_find_minima(depth, std::log(grid[extreme - 1].s), std::log(grid[extreme + 1].s), 32)
-                .first;
+        const Real t = boost::math::tools::brent_find_minima(depth, std::log(grid[extreme - 1].s),
+                                                             std::log(grid[extreme + 1].s), 32)
+                           .first;
         const Scalar x = prior_.at(std::exp(t));
         turns_.push_back({x, sign > 0, 1 / slack(x)});
         sign = -sign;

@@ -78,7 +78,7 @@ BOOST_AUTO_TEST_CASE(errors_of_random_models_jump_at_their_thresholds) {
 
 BOOST_AUTO_TEST_CASE(a_turning_point_along_the_control_is_one_along_every_key) {
   Dice dice("keys");
-  const std::vector<std::string> keys{"alpha", "rho",   "delta",         "eta",          "observed",
+  const std::vector<std::string> keys{"alpha", "rho",    "delta",         "eta",          "observed",
                                       "f_rho", "x_mean", "outlier_share", "outlier_delta"};
   for (int i = 0; i < rounds(9);) {
     const std::string& key = keys[static_cast<std::size_t>(i) % keys.size()];

@@ -114,9 +114,10 @@ std::vector<GridPoint> sample(const Sweep& sweep) {
   std::vector<GridPoint> points;
   while (points.size() < kSample) {
     const std::size_t i = random() % amp.size();
-    points.push_back({{.alpha = 0.5, .pi = pi[i % kSide], .rho = rho[i / kSide / kSide], .delta = delta[i / kSide % kSide]},
-                      amp[i],
-                      informed[i]});
+    points.push_back(
+        {{.alpha = 0.5, .pi = pi[i % kSide], .rho = rho[i / kSide / kSide], .delta = delta[i / kSide % kSide]},
+         amp[i],
+         informed[i]});
   }
   return points;
 }
@@ -145,9 +146,8 @@ double central_rows() {
   const Sweep sweep(kEveryRho);
   const double point_seconds = sweep.seconds() / (kSide * kSide * kSide);
   const std::vector<GridPoint> points = sample(sweep);
-  compare(points, point_seconds, "an integral a step", [](const Parameters& p) {
-    return [prior = Prior("gaussian", p.rho)](double s) { return prior.risk(s); };
-  });
+  compare(points, point_seconds, "an integral a step",
+          [](const Parameters& p) { return [prior = Prior("gaussian", p.rho)](double s) { return prior.risk(s); }; });
   compare(points, point_seconds, "on the sweep's own tables", [](const Parameters& p) {
     return [table = tabulate(Prior("gaussian", p.rho))](double s) { return table->risk(s); };
   });
@@ -158,9 +158,10 @@ void print_rows() {
   const double central = central_rows();
   for (const auto& [name, keys] : kModels) {
     const double seconds = Sweep(fmt::format("rho = 0.2\n{}", keys)).seconds() / (kSide * kSide);
-    fmt::print("| theory, a point with {} | a point of the central model | {:.0f}× ({:.0f} µs against {:.2f} µs) | "
-               "at most 200× |\n",
-               name, seconds / central, 1e6 * seconds, 1e6 * central);
+    fmt::print(
+        "| theory, a point with {} | a point of the central model | {:.0f}× ({:.0f} µs against {:.2f} µs) | "
+        "at most 200× |\n",
+        name, seconds / central, 1e6 * seconds, 1e6 * central);
   }
 }
 
