@@ -196,7 +196,7 @@ bool rotation_free(const Parameters& parameters, std::size_t matrix) {
   const bool gaussian_f = matrix > 0 || (parameters.f_prior == "gaussian" && parameters.f_rho == 1);
   if (!gaussian_f || std::isfinite(matrix == 0 ? parameters.eta : layers[matrix - 1].eta)) return false;
   if (matrix < layers.size()) return Activation(layers[matrix].activation).linear() && std::isinf(layers[matrix].eta);
-  return parameters.x_prior == "gaussian" && parameters.rho == 1 && parameters.x_mean == 0;
+  return parameters.x_prior == "gaussian" && parameters.rho == 1;
 }
 
 std::string model_keys_help() {

@@ -37,8 +37,9 @@ Parameters validated(Parameters parameters, std::span<const std::string> may_lac
 /// Whether the student knows every matrix exactly, so that samples are independent problems.
 bool known_matrix(const Parameters& parameters);
 
-/// Whether any rotation of a matrix's columns, undone in its input, explains Y as well: both are dense, centred
-/// Gaussians of which there is no copy. Matrices are counted from Y inward, and the columns of the last are the atoms.
+/// Whether any rotation of a matrix's columns, undone in its input, explains Y as well: both are dense
+/// Gaussians of which there is no copy. (A mean of X pins one direction, and no atom.) Matrices are counted from Y
+/// inward, and the columns of the last are the atoms.
 bool rotation_free(const Parameters& parameters, std::size_t matrix = 0);
 
 /// One line for each key, for --help.

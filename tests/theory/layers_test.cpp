@@ -72,9 +72,9 @@ BOOST_AUTO_TEST_CASE(hidden_averages_agree_with_monte_carlo) {
       }
       BOOST_TEST_CONTEXT(name << ", q " << q) {
         const HiddenTable table(g);
-        const HiddenRisk risk = table.risk(q, t, s);
+        const HiddenRisk risk = table.risk(q / 4, 3 * q / 4, t, s);
         means[0].check(risk.risk.error);
-        means[1].check(risk.risk.overlap);
+        means[1].check(risk.risk.overlap + table.mean_power(q / 4, 3 * q / 4 + t));
         means[2].check(risk.m_hat);
         means[3].check(table.information(q, t, s));
       }
@@ -87,7 +87,7 @@ BOOST_AUTO_TEST_CASE(a_hidden_value_that_is_seen_exactly_is_a_channel) {
     for (const double q : {1e-9, 0.01, 1.0, 1e8}) {
       const double expected = Channel(Activation(name), {{1, 0}}, 1).risk(q, 0.5).m_hat;
       BOOST_TEST_CONTEXT(name << ", q " << q) {
-        BOOST_CHECK_CLOSE_FRACTION(HiddenTable(Activation(name)).risk(q, 0.5, 1e40).m_hat, expected, 1e-6);
+        BOOST_CHECK_CLOSE_FRACTION(HiddenTable(Activation(name)).risk(0, q, 0.5, 1e40).m_hat, expected, 1e-6);
       }
     }
   }
@@ -122,6 +122,14 @@ BOOST_AUTO_TEST_CASE(a_known_tall_noiseless_outer_layer_leaves_the_inner_model) 
                 layered("alpha=2 rho=0.1 delta=0.01 activation=sign"), {0.5, 8});
   check_reduces(layered(outer + "rho=0.2 layer2.width=1 layer2.delta=1e-4 layer2.activation=relu"),
                 layered("alpha=1 rho=0.2 delta=1e-4 activation=relu"), {1, 2.5, 8});
+}
+
+BOOST_AUTO_TEST_CASE(a_mean_of_x_passes_through_linear_layers_and_tells_nothing) {
+  const std::string keys = "alpha=3 pi=4 delta=0.1 eta=0.1 layer2.width=2 layer2.delta=0.1 layer2.eta=0.2";
+  const Errors centred = predict(layered(keys)).amp;
+  const Errors shifted = predict(layered(keys + " x_mean=2")).amp;
+  check_close(shifted.f, centred.f, 1e-8);
+  check_close(shifted.inner_f.at(0), centred.inner_f.at(0), 1e-8);
 }
 
 BOOST_AUTO_TEST_CASE(a_square_outer_matrix_is_the_limit_of_a_tall_one) {

@@ -32,7 +32,7 @@ constexpr double kMostLogSigmaOfSign = 6;
 constexpr double kTolerance = 1e-8;
 constexpr double kReach = 12;
 
-enum Quantity : std::uint8_t { kMHat, kError, kInformation };
+enum Quantity : std::uint8_t { kMHat, kError, kGain, kInformation };  // the gain is what s adds to the overlap
 
 double omega_at(int node) { return std::exp(kFirstLogOmega + kLogStep * node); }
 
@@ -44,8 +44,9 @@ double error_unit(const Activation& g, double sigma) {
   return is_sign(g) ? std::exp(-sigma / 2) / std::sqrt(1 + sigma) : 1 / (1 + sigma);
 }
 
-/// The three quantities at +omega and -omega, averaged, in their units and less their values far from 0.
-Integrands profile_at(const Activation& g, double omega, double sigma) {
+/// The mean over what is seen, and over +omega and -omega, of terms(posterior, the mean of u without it).
+template <class Terms>
+Integrands mean_over_signal(const Activation& g, double omega, double sigma, const Terms& terms) {
   const double root = std::sqrt(sigma);
   const double spread = std::sqrt(1 + sigma);
   Panels panels(-kReach - (is_sign(g) ? root : 0), kReach + root * (is_sign(g) ? 1 : omega + kReach));
@@ -57,21 +58,55 @@ Integrands profile_at(const Activation& g, double omega, double sigma) {
   }
   const std::array sides{omega, -omega};
   const std::span distinct(sides.data(), g.even() ? 1 : 2);
-  const Integrands sum = panels.integrate(
+  const std::array unseen{hidden_posterior(g, omega, 1, 0, 0).mean, hidden_posterior(g, -omega, 1, 0, 0).mean};
+  return panels.integrate(
       [&](double y) {
-        Integrands terms{};
-        for (const double side : distinct) {
-          const HiddenPosterior at = hidden_posterior(g, side, 1, sigma, root * y);
+        Integrands sum{};
+        for (std::size_t side = 0; side < distinct.size(); ++side) {
+          const HiddenPosterior at = hidden_posterior(g, distinct[side], 1, sigma, root * y);
           const double density = std::exp(at.log_fit - kLogSqrtTwoPi) / static_cast<double>(distinct.size());
-          terms[kMHat] += density * at.g * at.g;
-          terms[kError] += density * at.variance;
-          terms[kInformation] -= density * at.log_fit;
+          const Integrands values = terms(at, unseen[side]);
+          for (std::size_t k = 0; k < sum.size(); ++k) sum[k] += density * values[k];
         }
-        return terms;
+        return sum;
       },
       kTolerance);
-  return {sum[kMHat] / m_hat_unit(sigma), sum[kError] / error_unit(g, sigma),
-          sum[kInformation] - 0.5 - g.real_share() * std::log1p(sigma) / 2};
+}
+
+/// The first three quantities, in their units.
+Integrands risks_at(const Activation& g, double omega, double sigma) {
+  const Integrands sum = mean_over_signal(g, omega, sigma, [](const HiddenPosterior& at, double unseen) {
+    return Integrands{at.g * at.g, at.variance, (at.mean - unseen) * (at.mean - unseen)};
+  });
+  return {sum[kMHat] / m_hat_unit(sigma), sum[kError] / error_unit(g, sigma), sum[kGain] / m_hat_unit(sigma)};
+}
+
+/// The information, less its value far from omega = 0.
+double information_at(const Activation& g, double omega, double sigma) {
+  const auto surprise = [](const HiddenPosterior& at, double /*unseen*/) { return Integrands{-at.log_fit}; };
+  return mean_over_signal(g, omega, sigma, surprise)[0] - 0.5 - g.real_share() * std::log1p(sigma) / 2;
+}
+
+/// E g(w) g(w') for centred normals with the covariance q and the variance q + t: the arcsine and arc-cosine kernels.
+struct Kernel {
+  double value;
+  double slope;  ///< in q, at a fixed q + t
+};
+
+Kernel kernel(const Activation& g, double q, double t) {
+  const double across = std::sqrt(t * (t + 2 * q));
+  const double angle = std::atan2(q, across);
+  if (is_sign(g)) return {2 / std::numbers::pi * angle, 2 / std::numbers::pi / across};
+  const double odd = std::pow((g.above().slope + g.below().slope) / 2, 2);
+  const double even = std::pow((g.above().slope - g.below().slope) / 2, 2) * 2 / std::numbers::pi;
+  return {odd * q + even * (across + q * angle), odd + even * angle};
+}
+
+/// What q adds to the kernel, without the cancellation at a small q.
+double kernel_growth(const Activation& g, double offset, double q, double t) {
+  constexpr double kSmall = 1e-4;
+  if (q < kSmall * t) return q * kernel(g, offset + q / 2, t + q / 2).slope;
+  return kernel(g, offset + q, t).value - kernel(g, offset, q + t).value;
 }
 
 }  // namespace
@@ -82,61 +117,58 @@ class HiddenTable::Profile {
     for (int node = 0; node <= kNodes; ++node) {
       const double omega = node < kNodes ? omega_at(node) : 0;
       const auto shared = std::make_shared<Memo<double, Integrands>>();  // one quadrature fills three tables
-      for (const Quantity quantity : {kMHat, kError, kInformation}) {
+      for (const Quantity quantity : {kMHat, kError, kGain}) {
         tables_.emplace_back(
             [=](double log_sigma) {
-              return shared->get(log_sigma, [&] { return profile_at(g, omega, std::exp(log_sigma)); })[quantity];
+              return shared->get(log_sigma, [&] { return risks_at(g, omega, std::exp(log_sigma)); })[quantity];
             },
             kLeastLogSigma, most_, kTolerance);
       }
-      const double pull = (positive_part(omega).shift + positive_part(-omega).shift) / 2;
-      sign_gain_[node] = 1 / (pull * pull);
+      tables_.emplace_back([=](double log_sigma) { return information_at(g, omega, std::exp(log_sigma)); },
+                           kLeastLogSigma, most_, kTolerance);
     }
   }
 
   double at(Quantity quantity, int node, double log_sigma) const {
-    return tables_[3 * node + quantity](std::clamp(log_sigma, kLeastLogSigma, most_));
+    return tables_[4 * node + quantity](std::clamp(log_sigma, kLeastLogSigma, most_));
   }
 
-  /// For a sign, the posterior mean moves by g_out times a factor that depends on omega alone. This is its square.
-  double sign_gain(int node) const { return sign_gain_[node]; }
-
-  /// The means over omega ~ N(0, kappa) of two profiles, given by node (the last is omega = 0), that tend to `far`.
+  /// The means over omega ~ N(0, kappa) of some profiles, given by node (the last is omega = 0), that tend to `far`.
   template <class Values>
-  static std::array<double, 2> average(double kappa, double far, const Values& values) {
+  static auto average(double kappa, double far, const Values& values) {
     // A Gaussian bump takes each from its value at 0 to `far`. What is left vanishes at both ends of the grid.
-    const std::array<double, 2> centre = values(kNodes);
+    const auto centre = values(kNodes);
     const double log_stays = -0.5 * std::log1p(kappa);
-    std::array<double, 2> mean{};
-    for (std::size_t k = 0; k < 2; ++k) mean[k] = centre[k] * std::exp(log_stays) - far * std::expm1(log_stays);
+    auto mean = centre;
+    for (std::size_t k = 0; k < centre.size(); ++k)
+      mean[k] = centre[k] * std::exp(log_stays) - far * std::expm1(log_stays);
     if (kappa == 0) return mean;
 
     const auto rest = [&](int node) {
       const double omega = omega_at(node);
       const double gone = -std::expm1(-omega * omega / 2);
-      std::array<double, 2> left = values(node);
-      for (std::size_t k = 0; k < 2; ++k) left[k] -= centre[k] + (far - centre[k]) * gone;
+      auto left = values(node);
+      for (std::size_t k = 0; k < centre.size(); ++k) left[k] -= centre[k] + (far - centre[k]) * gone;
       return left;
     };
     const double log_width = std::log(kappa) / 2;
     const auto node_near = [](double log_omega) { return static_cast<int>((log_omega - kFirstLogOmega) / kLogStep); };
     const int first = node_near(std::min(log_width, 0.0) - 7.5);
     const int last = std::min(node_near(log_width + 2.5), kNodes - 1);
-    const std::array<double, 2> innermost = rest(0);
+    const auto innermost = rest(0);
     for (int node = first; node <= last; ++node) {
       const double z = std::exp(kFirstLogOmega + kLogStep * node - log_width);
       const double parabola = node < 0 ? std::exp(2 * kLogStep * node) : 1;
       const double weight = 2 * kLogStep * z * std::exp(-z * z / 2 - kLogSqrtTwoPi) * parabola;
-      const std::array<double, 2> left = node > 0 ? rest(node) : innermost;
-      for (std::size_t k = 0; k < 2; ++k) mean[k] += weight * left[k];
+      const auto left = node > 0 ? rest(node) : innermost;
+      for (std::size_t k = 0; k < centre.size(); ++k) mean[k] += weight * left[k];
     }
     return mean;
   }
 
  private:
   double most_;
-  std::deque<Table> tables_;  ///< three for each node
-  std::array<double, kNodes + 1> sign_gain_{};
+  std::deque<Table> tables_;  ///< four for each node
 };
 
 HiddenTable::HiddenTable(const Activation& activation) : activation_(activation) {
@@ -145,26 +177,23 @@ HiddenTable::HiddenTable(const Activation& activation) : activation_(activation)
   profile_ = profiles.get(activation.name(), [&] { return std::make_shared<const Profile>(activation); });
 }
 
-HiddenRisk HiddenTable::risk(double q, double t, double s) const {
+double HiddenTable::mean_power(double offset, double t) const { return kernel(activation_, offset, t).value; }
+
+HiddenRisk HiddenTable::risk(double offset, double q, double t, double s) const {
   if (!profile_) return {{t / (1 + s * t), q + t * m_hat_unit(s * t)}, m_hat_unit(s * t) / t};
   const bool sign = is_sign(activation_);
   const double sigma = sign ? s : s * t;
   const double log_sigma = std::log(sigma);
-  const auto means = Profile::average(q / t, activation_.real_share(), [&](int node) {
-    return std::array{profile_->at(kMHat, node, log_sigma), profile_->at(kError, node, log_sigma)};
+  const auto means = Profile::average((offset + q) / t, activation_.real_share(), [&](int node) {
+    return std::array{profile_->at(kMHat, node, log_sigma), profile_->at(kError, node, log_sigma),
+                      profile_->at(kGain, node, log_sigma)};
   });
-  // Past the top of its table a sign is seen exactly, and m_hat no longer grows.
-  const double gain = m_hat_unit(sign ? std::min(sigma, std::exp(kMostLogSigmaOfSign)) : sigma);
-  const double m_hat = means[0] * gain / t;
-  const double error = means[1] * error_unit(activation_, sigma) * (sign ? 1 : t);
-  const double overlap = activation_.second_moment(q + t) - error;
-  if (!sign || overlap > 0.01) return {{error, overlap}, m_hat};
-
-  // A sign's overlap can be tiny. It is what omega gives, by the arcsine law, and what the signal adds.
-  const auto added = Profile::average(q / t, 0, [&](int node) {
-    return std::array{profile_->at(kMHat, node, log_sigma) * profile_->sign_gain(node), 0.0};
-  });
-  return {{error, 2 / std::numbers::pi * std::asin(q / (q + t)) + added[0] * gain}, m_hat};
+  // Past the top of its table a sign is seen exactly, and nothing grows any more.
+  const double heard = m_hat_unit(sign ? std::min(sigma, std::exp(kMostLogSigmaOfSign)) : sigma);
+  const double spread = sign ? 1 : t;
+  return {{.error = means[kError] * error_unit(activation_, sigma) * spread,
+           .overlap = kernel_growth(activation_, offset, q, t) + means[kGain] * heard * spread},
+          means[kMHat] * heard / t};
 }
 
 double HiddenTable::information(double q, double t, double s) const {
@@ -172,9 +201,8 @@ double HiddenTable::information(double q, double t, double s) const {
   const double linear = activation_.real_share() * std::log1p(sigma) / 2;
   if (!profile_) return linear;
   const double log_sigma = std::log(sigma);
-  const auto rest = Profile::average(q / t, 0, [&](int node) {
-    return std::array{profile_->at(kInformation, node, log_sigma), 0.0};
-  });
+  const auto rest =
+      Profile::average(q / t, 0, [&](int node) { return std::array{profile_->at(kInformation, node, log_sigma)}; });
   return linear + rest[0] * std::exp(std::min(log_sigma - kLeastLogSigma, 0.0));
 }
 

@@ -19,16 +19,13 @@ constexpr double kExactVariance = 1e-25;
 /// Above any fixed point's.
 constexpr double kInformedSnr = 1e70;
 
-double overlap_of_z(const Network::LayerState& layer, std::size_t c) {
-  return layer.input.overlap * layer.f[c].overlap;
-}
 double variance_of_z(const Network::LayerState& layer, std::size_t c) {
   return Equations::variance(layer.input, layer.f[c]);
 }
 
-Risk at_least(const Risk& without_data, double overlap) {
-  const double second_moment = without_data.error + without_data.overlap;
-  const Risk given{(1 - overlap) * second_moment, overlap * second_moment};
+Risk at_least(const Risk& without_data, double mean_power, double overlap) {
+  const double second_moment = without_data.error + without_data.overlap + mean_power;
+  const Risk given{(1 - overlap) * second_moment, overlap * second_moment - mean_power};
   return given.error < without_data.error || given.overlap > without_data.overlap ? given : without_data;
 }
 
@@ -62,6 +59,14 @@ Network::Network(const Parameters& parameters) : known_(known_matrix(parameters)
   }
   layers_.back().inputs = 1;
 
+  layers_.back().mean_power = model.x_prior.mean() * model.x_prior.mean();
+  double power = model.x_prior.second_moment();
+  for (std::size_t k = depth() - 1; k > 0; --k) {
+    const HiddenTable& hidden = *layers_[k].hidden;
+    layers_[k - 1].mean_power = hidden.mean_power(offset(k), power - offset(k) + layers_[k].delta);
+    power = hidden.activation().second_moment(power + layers_[k].delta);
+  }
+
   size_ = depth();
   for (Layer& layer : layers_) {
     for (Rows& rows : layer.rows) {
@@ -85,19 +90,19 @@ LogSnrs Network::start(std::size_t informed) const {
 Risk Network::respond(std::size_t k, LayerState& layer, double output_snr) const {
   if (k == 0) {
     for (std::size_t c = 0; c < channels_.size(); ++c) {
-      layer.m_hat[c] = channels_[c].m_hat(overlap_of_z(layer, c), variance_of_z(layer, c));
+      layer.m_hat[c] = channels_[c].m_hat(overlap_of_z(0, layer, c), variance_of_z(layer, c));
     }
     return {};
   }
-  const HiddenRisk output =
-      layers_[k].hidden->risk(overlap_of_z(layer, 0), variance_of_z(layer, 0) + layers_[k].delta, output_snr);
+  const HiddenRisk output = layers_[k].hidden->risk(offset(k), layer.input.overlap * layer.f[0].overlap,
+                                                    variance_of_z(layer, 0) + layers_[k].delta, output_snr);
   layer.m_hat[0] = output.m_hat;
   return output.risk;
 }
 
 Network::State Network::state(const LogSnrs& snrs) const {
   State state(depth());
-  Risk input = x_prior_->risk(std::exp(snrs[depth() - 1]));
+  Risk input = x_prior_->centred_risk(std::exp(snrs[depth() - 1]));
   for (std::size_t k = depth(); k-- > 0;) {
     const Layer& layer = layers_[k];
     state[k].input = input;
@@ -113,8 +118,8 @@ Network::State Network::state(const LogSnrs& snrs) const {
 Network::State Network::with_overlap(double overlap) const {
   State given = state(LogSnrs(size_, -kInfinity));
   for (std::size_t k = 0; k < depth(); ++k) {
-    given[k].input = at_least(given[k].input, overlap);
-    for (std::size_t c = 0; c < layers_[k].rows.size(); ++c) given[k].f[c] = at_least(given[k].f[c], overlap);
+    given[k].input = at_least(given[k].input, layers_[k].mean_power, overlap);
+    for (std::size_t c = 0; c < layers_[k].rows.size(); ++c) given[k].f[c] = at_least(given[k].f[c], 0, overlap);
   }
   return given;
 }
@@ -170,7 +175,7 @@ Errors Network::errors(const State& state) const {
     const LayerState& outer = state.front();
     errors.f += layers_[0].rows[c].share * cleaned(outer.f[c].error);
     errors.z +=
-        layers_[0].rows[c].share * cleaned(channels_[c].z_error(overlap_of_z(outer, c), variance_of_z(outer, c)));
+        layers_[0].rows[c].share * cleaned(channels_[c].z_error(overlap_of_z(0, outer, c), variance_of_z(outer, c)));
   }
   for (std::size_t k = 1; k < depth(); ++k) errors.inner_f.push_back(cleaned(state[k].f[0].error));
   return errors;
@@ -196,12 +201,12 @@ double Network::free_entropy(const LogSnrs& snrs, double control) const {
     const double snr = std::exp(snrs[k]);
     const double information =
         k + 1 == depth() ? x_prior_->information(snr)
-                         : layers_[k + 1].hidden->information(overlap_of_z(at[k + 1], 0),
+                         : layers_[k + 1].hidden->information(overlap_of_z(k + 1, at[k + 1], 0),
                                                               variance_of_z(at[k + 1], 0) + layers_[k + 1].delta, snr);
     per_sample += layer.inputs * (snr * at[k].input.error / 2 - information);
     for (std::size_t c = 0; c < layer.rows.size(); ++c) {
       const double rows = outputs(k, control) * layer.rows[c].share;
-      if (k == 0) per_sample += rows * channels_[c].psi(overlap_of_z(at[0], c), variance_of_z(at[0], c));
+      if (k == 0) per_sample += rows * channels_[c].psi(overlap_of_z(0, at[0], c), variance_of_z(at[0], c));
       if (!layer.rows[c].index) continue;
       const double f_snr = std::exp(snrs[*layer.rows[c].index]);
       const double learned =

@@ -34,7 +34,7 @@ class Network {
  public:
   /// What is known of one layer.
   struct LayerState {
-    Risk input;
+    Risk input;             ///< less its mean over the samples, which tells only the row sums of F
     std::array<Risk, 2> f;  ///< for each class of rows
     std::array<double, 2> m_hat;
   };
@@ -81,10 +81,17 @@ class Network {
     double inputs;
     double delta;
     double copy_snr;
+    double mean_power;  ///< the mean square of its input's mean over the samples
     std::shared_ptr<const PriorTable> f_prior;
     std::optional<HiddenTable> hidden;  ///< of its output; none for the outermost layer
     std::vector<Rows> rows;
   };
+
+  /// The mean square of what that mean adds to the product, and of all that is known of the product.
+  double offset(std::size_t k) const { return layers_[k].mean_power * layers_[k].f_prior->second_moment(); }
+  double overlap_of_z(std::size_t k, const LayerState& layer, std::size_t c) const {
+    return offset(k) + layer.input.overlap * layer.f[c].overlap;
+  }
 
   /// Fills in what follows for a layer's output, given its input and matrix. Returns the risk of a hidden output.
   Risk respond(std::size_t k, LayerState& layer, double output_snr) const;
