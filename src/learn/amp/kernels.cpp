@@ -56,24 +56,24 @@ HWY_INLINE V inverse_root(V x) {
   }
 }
 
-/// exp(-x / 2) for x >= 0, and not below a floor at which it no longer matters and cannot become denormal. In single
+/// height exp(-x / 2) for x >= 0, and not below a floor at which it no longer matters and cannot become denormal. In single
 /// precision this takes half the instructions of Highway's Exp, for a relative error of 3e-7 + 1e-7 |x|.
 template <class T, class V>
-HWY_INLINE V bell(V x) {
+HWY_INLINE V bell(V x, T height) {
   if constexpr (std::is_same_v<T, float>) {
     constexpr float kLog2E = 1.44269504F;
     constexpr float kRounder = 12582912 + 127;  // 1.5 2^23 leaves a whole number in the low bits; 127 is the bias
     const V power = hn::Max(x * all(-kLog2E / 2), all(-80.0F));
     const V shifted = power + all(kRounder);
     const V rest = power - (shifted - all(kRounder));
-    V series = all(0.00132669704F);
+    V series = all(height * 0.00132669704F);
     for (const float coefficient : {0.00967545975F, 0.0555074262F, 0.240221218F, 0.693146949F, 1.00000007F}) {
-      series = hn::MulAdd(series, rest, all(coefficient));
+      series = hn::MulAdd(series, rest, all(height * coefficient));
     }
     const auto exponent = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Tag<T>>(), shifted));
     return series * hn::BitCast(Tag<T>(), exponent);
   } else {
-    return hn::Exp(Tag<T>(), hn::Max(x * all(-0.5), all(-200.0)));
+    return all(height) * hn::Exp(Tag<T>(), hn::Max(x * all(-0.5), all(-200.0)));
   }
 }
 
@@ -172,7 +172,7 @@ void tally(const TallyJob<T>& given) {
 template <class T>
 Activity gauss_bernoulli(const DenoiseJob<T>& given) {
   const DenoiseJob<T> job = given;
-  const auto prior_odds = all((1 - job.density) / job.density * std::sqrt(job.slab));
+  const T prior_odds = (1 - job.density) / job.density * std::sqrt(job.slab);
   const auto precision = all(1 / job.slab);
   const Index size = std::ssize(job.a);
   // In one loop, the chain of dependent operations would be too long for the CPU to overlap its turns. Between the
@@ -183,7 +183,7 @@ Activity gauss_bernoulli(const DenoiseJob<T>& given) {
     store(job.variance + at, root_v);
     store(job.mean + at, score * score);
   }
-  for (Index at = 0; at < size; at += width<T>()) store(job.mean + at, prior_odds * bell<T>(load(job.mean + at)));
+  for (Index at = 0; at < size; at += width<T>()) store(job.mean + at, bell(load(job.mean + at), prior_odds));
   auto active = all(T{0});
   auto power = all(T{0});
   for (Index at = 0; at < size; at += width<T>()) {
@@ -249,8 +249,22 @@ void sphere(const SphereJob<T>& given) {
 }
 
 template <class T>
+void coast(const CoastJob<T>& given) {
+  const CoastJob<T> job = given;
+  for (Index at = 0; at < std::ssize(job.velocity); at += width<T>()) {
+    const auto mean = load(job.mean + at);
+    const auto damped = load(job.damped + at);
+    const auto before = load(job.velocity.data() + at);
+    const auto velocity = hn::MulAdd(all(job.rate), mean - damped - before, before);
+    store(job.velocity.data() + at, velocity);
+    store(job.mean + at, hn::MulAdd(all(job.momentum), velocity, mean));
+    store(job.damped + at, hn::MulAdd(all(job.momentum), velocity, damped));
+  }
+}
+
+template <class T>
 constexpr Kernels<T> kTable{predict<T>,         absorb<T>, damp<T>,           field<T>, tally<T>,
-                            gauss_bernoulli<T>, normal<T>, gaussian_noise<T>, sphere<T>};
+                            gauss_bernoulli<T>, normal<T>, gaussian_noise<T>, sphere<T>, coast<T>};
 
 const Kernels<float>* single_kernels() { return &kTable<float>; }
 const Kernels<double>* double_kernels() { return &kTable<double>; }

@@ -123,6 +123,16 @@ struct SphereJob {
   T doubt;
 };
 
+/// velocity += rate (mean - damped - velocity), and then mean and damped move by momentum times velocity.
+template <class T>
+struct CoastJob {
+  std::span<T> velocity;
+  T* mean;
+  T* damped;
+  T rate;
+  T momentum;
+};
+
 template <class T>
 struct Kernels {
   void (*predict)(const PredictJob<T>&);
@@ -134,6 +144,7 @@ struct Kernels {
   void (*normal)(const NormalJob<T>&);
   void (*gaussian_noise)(const RespondJob<T>&);
   void (*sphere)(const SphereJob<T>&);
+  void (*coast)(const CoastJob<T>&);
 };
 
 /// The kernels for the widest vectors of this CPU.

@@ -136,11 +136,7 @@ Movement Layer<T>::finish(InputSide<T>& f_prior) {
   gather_workers();
   Workspace& sums = workspaces_.front();
   const Movement moved = movement();
-  if (moved.h > 0) {
-    const auto share = static_cast<T>(1 / (moved.h * static_cast<double>(samples().count)));
-    const auto step = output_damping();
-    for (Index i = 0; i < rows(); ++i) f_.weight[i] += step * (share * std::max<T>(sums.row_h[i], 0) - f_.weight[i]);
-  }
+  update_row_weights();
   if (offsets_.prior_variance > 0) update_offsets();
   if (learning_f()) {
     x_.couple(from_x_, options_.blind);
@@ -149,6 +145,17 @@ Movement Layer<T>::finish(InputSide<T>& f_prior) {
   }
   first_step_ = false;
   return moved;
+}
+
+/// They average to 1, also where a row's h is negative and counts as 0.
+template <class T>
+void Layer<T>::update_row_weights() {
+  std::vector<T>& row_h = workspaces_.front().row_h;
+  for (T& h : row_h) h = std::max<T>(h, 0);
+  const double mean = std::reduce(row_h.begin(), row_h.end(), 0.0) / static_cast<double>(rows());
+  if (!(mean > 0)) return;
+  const T step = output_damping();
+  for (Index i = 0; i < rows(); ++i) f_.weight[i] += step * (static_cast<T>(row_h[i] / mean) - f_.weight[i]);
 }
 
 template <class T>
@@ -167,15 +174,11 @@ void Layer<T>::gather_workers() {
 /// up the turning without upsetting the rest.
 template <class T>
 void Layer<T>::coast() {
-  const auto rate = static_cast<T>(kVelocityRate * step_.damping);
-  const auto momentum = static_cast<T>(step_.momentum);
-  T* const mean = f_.mean.values().data();
-  T* const damped = f_.damped.values().data();
-  for (std::size_t i = 0; i < f_velocity_.size(); ++i) {
-    f_velocity_[i] += rate * (mean[i] - damped[i] - f_velocity_[i]);
-    mean[i] += momentum * f_velocity_[i];
-    damped[i] += momentum * f_velocity_[i];
-  }
+  kernels_.coast({.velocity = f_velocity_,
+                  .mean = f_.mean.values().data(),
+                  .damped = f_.damped.values().data(),
+                  .rate = static_cast<T>(kVelocityRate * step_.damping),
+                  .momentum = static_cast<T>(step_.momentum)});
 }
 
 /// Each offset hears every sample of its row, with the coefficient 1.

@@ -131,6 +131,7 @@ class Layer {
   T output_damping() const { return static_cast<T>(first_step_ ? 1 : step_.damping); }
 
   void gather_workers();
+  void update_row_weights();
   void update_offsets();
   void coast();
   Movement movement() const;
