@@ -40,7 +40,7 @@ void Factor<T>::begin_step(double damping) {
 }
 
 template <class T>
-void Factor<T>::damp(Part part) {
+void Factor<T>::damp(Part part, const Echo<T>& echo) {
   const Index first = mean.batching().first(part.batch);
   const Panel<T> bar = damped[part.batch];
   std::fill_n(change.begin() + first, bar.lanes, 0);
@@ -49,7 +49,13 @@ void Factor<T>::damp(Part part) {
                  .lane_weight = &weight[first],
                  .lane_change = &change[first],
                  .line_power = workspaces_[part.worker].atom_power.data(),
-                 .damping = damping_});
+                 .damping = damping_,
+                 .echo = echo});
+}
+
+template <class T>
+void Factor<T>::add_echo(Part part, const Echo<T>& echo) {
+  kernels_.add_echo({damped[part.batch], &weight[mean.batching().first(part.batch)], echo});
 }
 
 template <class T>
@@ -76,13 +82,7 @@ void Factor<T>::update(Part part, Panel<T> b, const Coupling<T>& other, InputSid
   std::ranges::fill(work.lane_variance, 0);
   for_each_tile(part, b.lanes, b.lines, [&](const Tile& tile) {
     const Panel<T> means = mean[part.batch].part(tile.first, tile.lines);
-    kernels_.field({.b = b.part(tile.first, tile.lines),
-                    .a = work.a.data(),
-                    .bar = damped[part.batch].line(tile.first),
-                    .lane_weight = &weight[first],
-                    .line_power = &other.power[tile.first],
-                    .line_gain = &other.gain[tile.first],
-                    .centre = centre_});
+    kernels_.precision({{work.a.data(), tile.lanes, tile.lines}, &weight[first], &other.power[tile.first]});
     side.denoise(tile, {work.a.data(), tile.size()}, tile.of(b), means.values(), {work.variance.data(), tile.size()});
     kernels_.tally({.mean = means,
                     .variance = work.variance.data(),

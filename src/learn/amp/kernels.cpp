@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <type_traits>
+#include <utility>
 
 // Highway compiles this file once for each instruction set.
 #define HWY_DISABLED_TARGETS HWY_SSSE3
@@ -56,8 +57,8 @@ HWY_INLINE V inverse_root(V x) {
   }
 }
 
-/// height exp(-x / 2) for x >= 0, and not below a floor at which it no longer matters and cannot become denormal. In single
-/// precision this takes half the instructions of Highway's Exp, for a relative error of 3e-7 + 1e-7 |x|.
+/// height exp(-x / 2) for x >= 0, and not below a floor at which it no longer matters and cannot become denormal. In
+/// single precision this takes half the instructions of Highway's Exp, for a relative error of 3e-7 + 1e-7 |x|.
 template <class T, class V>
 HWY_INLINE V bell(V x, T height) {
   if constexpr (std::is_same_v<T, float>) {
@@ -118,34 +119,52 @@ void absorb(const AbsorbJob<T>& given) {
 }
 
 template <class T>
-void damp(const DampJob<T>& given) {
-  const DampJob<T> job = given;
+HWY_INLINE auto echo_of_line(const Echo<T>& echo, Index k) {
+  return std::pair(echo.line_gain[k], echo.line_power[k] * echo.centre);
+}
+
+template <class T, bool kEchoing>
+HWY_INLINE void damp_lines(const DampJob<T> job) {
   for (Index k = 0, at = 0; k < job.bar.lines; ++k) {
+    const auto [gain, pull] = kEchoing ? echo_of_line(job.echo, k) : std::pair<T, T>();
     auto power = all(T{0});
     for (Index l = 0; l < job.bar.lanes; l += width<T>(), at += width<T>()) {
+      const auto weight = load(job.lane_weight + l);
       const auto old_bar = load(job.bar.data + at);
       const auto change = load(job.mean + at) - old_bar;
       const auto bar = hn::MulAdd(all(job.damping), change, old_bar);
       store(job.bar.data + at, bar);
       store(job.lane_change + l, hn::MulAdd(change, change, load(job.lane_change + l)));
-      power = hn::MulAdd(load(job.lane_weight + l) * bar, bar, power);
+      power = hn::MulAdd(weight * bar, bar, power);
+      if constexpr (kEchoing) store(job.echo.b + at, weight * hn::MulAdd(all(gain), bar, all(pull)));
     }
     job.line_power[k] += sum(power);
   }
 }
 
 template <class T>
-void field(const FieldJob<T>& given) {
-  const FieldJob<T> job = given;
-  for (Index k = 0, at = 0; k < job.b.lines; ++k) {
-    const auto power = all(job.line_power[k]);
-    const auto gain = all(job.line_gain[k]);
-    const auto pull = all(job.line_power[k] * job.centre);
-    for (Index l = 0; l < job.b.lanes; l += width<T>(), at += width<T>()) {
-      const auto weight = load(job.lane_weight + l);
-      store(job.a + at, weight * power);
-      store(job.b.data + at, hn::MulAdd(weight, hn::MulAdd(gain, load(job.bar + at), pull), load(job.b.data + at)));
+void damp(const DampJob<T>& job) {
+  job.echo.b != nullptr ? damp_lines<T, true>(job) : damp_lines<T, false>(job);
+}
+
+template <class T>
+void add_echo(const EchoJob<T>& given) {
+  const EchoJob<T> job = given;
+  for (Index k = 0, at = 0; k < job.bar.lines; ++k) {
+    const auto [gain, pull] = echo_of_line(job.echo, k);
+    for (Index l = 0; l < job.bar.lanes; l += width<T>(), at += width<T>()) {
+      const auto echo = hn::MulAdd(all(gain), load(job.bar.data + at), all(pull));
+      store(job.echo.b + at, hn::MulAdd(load(job.lane_weight + l), echo, load(job.echo.b + at)));
     }
+  }
+}
+
+template <class T>
+void precision(const PrecisionJob<T>& given) {
+  const PrecisionJob<T> job = given;
+  for (Index l = 0; l < job.a.lanes; l += width<T>()) {
+    const auto weight = load(job.lane_weight + l);
+    for (Index k = 0; k < job.a.lines; ++k) store(job.a.line(k) + l, weight * all(job.line_power[k]));
   }
 }
 
@@ -173,12 +192,12 @@ template <class T>
 Activity gauss_bernoulli(const DenoiseJob<T>& given) {
   const DenoiseJob<T> job = given;
   const T prior_odds = (1 - job.density) / job.density * std::sqrt(job.slab);
-  const auto precision = all(1 / job.slab);
+  const auto slab_a = all(1 / job.slab);
   const Index size = std::ssize(job.a);
   // In one loop, the chain of dependent operations would be too long for the CPU to overlap its turns. Between the
   // loops, `variance` holds sqrt(v) and `mean` holds the exponent, and then the odds times sqrt(v).
   for (Index at = 0; at < size; at += width<T>()) {
-    const auto root_v = inverse_root<T>(load(job.a.data() + at) + precision);
+    const auto root_v = inverse_root<T>(load(job.a.data() + at) + slab_a);
     const auto score = load(job.b + at) * root_v;
     store(job.variance + at, root_v);
     store(job.mean + at, score * score);
@@ -263,8 +282,8 @@ void coast(const CoastJob<T>& given) {
 }
 
 template <class T>
-constexpr Kernels<T> kTable{predict<T>,         absorb<T>, damp<T>,           field<T>, tally<T>,
-                            gauss_bernoulli<T>, normal<T>, gaussian_noise<T>, sphere<T>, coast<T>};
+constexpr Kernels<T> kTable{predict<T>,         absorb<T>, damp<T>,           add_echo<T>, precision<T>, tally<T>,
+                            gauss_bernoulli<T>, normal<T>, gaussian_noise<T>, sphere<T>,   coast<T>};
 
 const Kernels<float>* single_kernels() { return &kTable<float>; }
 const Kernels<double>* double_kernels() { return &kTable<double>; }

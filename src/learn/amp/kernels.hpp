@@ -38,7 +38,17 @@ struct AbsorbJob {
   T damping;
 };
 
+/// A factor's own part of its field B: lane_weight (line_gain bar + line_power centre).
+template <class T>
+struct Echo {
+  T* b = nullptr;
+  const T* line_power = nullptr;
+  const T* line_gain = nullptr;
+  T centre = 0;
+};
+
 /// lane_change += sum_k (mean - bar)^2,   bar += damping (mean - bar),   line_power += sum_l lane_weight bar^2
+/// If the echo has a b, that is set to the echo of the new bar.
 template <class T>
 struct DampJob {
   Panel<T> bar;
@@ -47,18 +57,23 @@ struct DampJob {
   T* lane_change;
   T* line_power;
   T damping;
+  Echo<T> echo;
 };
 
-/// a = lane_weight line_power,   b += lane_weight line_gain bar + a centre
+/// Adds the echo to its b.
 template <class T>
-struct FieldJob {
-  Panel<T> b;
-  T* a;
-  const T* bar;
+struct EchoJob {
+  Panel<T> bar;
+  const T* lane_weight;
+  Echo<T> echo;
+};
+
+/// a = lane_weight line_power
+template <class T>
+struct PrecisionJob {
+  Panel<T> a;
   const T* lane_weight;
   const T* line_power;
-  const T* line_gain;
-  T centre;
 };
 
 /// mean -= centre,   lane_power += sum_k line_weight mean^2,   lane_variance += sum_k variance,
@@ -138,7 +153,8 @@ struct Kernels {
   void (*predict)(const PredictJob<T>&);
   void (*absorb)(const AbsorbJob<T>&);
   void (*damp)(const DampJob<T>&);
-  void (*field)(const FieldJob<T>&);
+  void (*add_echo)(const EchoJob<T>&);
+  void (*precision)(const PrecisionJob<T>&);
   void (*tally)(const TallyJob<T>&);
   Activity (*gauss_bernoulli)(const DenoiseJob<T>&);
   void (*normal)(const NormalJob<T>&);

@@ -124,9 +124,8 @@ template <class T>
 void Layer<T>::update_x(Part part, InputSide<T>& input) {
   Workspace& work = workspaces_[part.worker];
   const Operand<T> g = g_[part.batch].operand();
-  x_.damp(part);
+  x_.damp(part, x_.echo(work.b_x.data(), from_f_));
   if (learning_f()) multiply(scale_, g.t(), x_.damped[part.batch].operand(), 1, work.b_f.data(), f_.mean[0].lanes);
-  std::ranges::fill(work.b_x, 0);  // OpenBLAS takes several times as long to clear a small matrix
   multiply(scale_, g, f_.damped[0].operand_of(rows()), 1, work.b_x.data());
   x_.update(part, panel(work.b_x.data(), part, atoms()), from_f_, input);
 }
@@ -140,6 +139,7 @@ Movement Layer<T>::finish(InputSide<T>& f_prior) {
   if (offsets_.prior_variance > 0) update_offsets();
   if (learning_f()) {
     x_.couple(from_x_, options_.blind);
+    f_.add_echo({}, f_.echo(sums.b_f.data(), from_x_));
     f_.update({}, {sums.b_f.data(), f_.mean[0].lanes, atoms()}, from_x_, f_prior);
     if (step_.momentum > 0) coast();
   }
