@@ -50,7 +50,7 @@ class Slurm:
         outer = ("SLURM_", "SBATCH_", "SRUN_", "SALLOC_", "SCANCEL_", "SQUEUE_", "SINFO_")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(outer)}
         self.env.update(SLURM_CONF=str(folder / "slurm.conf"), PATH=f"{os.environ['PATH']}:/usr/sbin",
-                        TMPDIR=str(folder), TZ="Pacific/Chatham")
+                        TMPDIR=str(folder), OMPI_MCA_btl_vader_backing_directory=str(folder), TZ="Pacific/Chatham")
 
     def __call__(self, *command, check=True, **options):
         done = subprocess.run(list(map(str, command)), env=self.env, capture_output=True, text=True, timeout=PATIENCE,
