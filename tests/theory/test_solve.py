@@ -147,7 +147,8 @@ def test_a_trace_ends_at_the_fixed_point_of_its_start(cli):
 
 def test_a_trace_takes_the_steps_of_state_evolution(cli):
     steps = table(cli("solve", "eta=0", "alpha=2", "delta=0.5", "--trace", "--steps", "3").stdout)
-    assert [(step["start"], step["step"]) for step in steps] == [(s, k) for s in ("blind", "informed") for k in range(4)]
+    assert [step["start"] for step in steps] == ["blind"] * 4 + ["informed"] * 4
+    assert [step["step"] for step in steps] == [0, 1, 2, 3] * 2
     for before, after in zip(steps[:3], steps[1:4]):
         assert after["mse_x"] == pytest.approx(1 / (1 + 2 / (0.5 + before["mse_x"])))
 

@@ -12,9 +12,9 @@
 #include <random>
 
 #include "exchange/child.hpp"
-#include "model/model.hpp"
 #include "store/reader.hpp"
 #include "theory/equations.hpp"
+#include "theory/line.hpp"
 
 using namespace spinodal;
 
@@ -22,6 +22,7 @@ namespace {
 
 constexpr std::size_t kSide = 100;
 constexpr std::size_t kSample = 2000;
+constexpr std::int64_t kMostSteps = 1'000'000;
 constexpr double kTolerance = 1e-10;
 constexpr double kNudge = 1e-6;  ///< off no information, which is a fixed point
 
@@ -78,16 +79,16 @@ class Sweep {
   double seconds_ = 0;
 };
 
-/// E_X after plain iteration of the central model, given a function for X's risk.
-template <class XRisk>
-double iterate(const Parameters& p, const XRisk& x_risk, bool blind) {
+/// E_X after plain iteration of the central model.
+double iterate(const Parameters& p, bool blind) {
+  const Prior prior("gaussian", p.rho);
   const double missed = blind ? 1 - kNudge : 0;
   Risk x{missed * p.rho, (1 - missed) * p.rho};
   Risk f{missed, 1 - missed};
   while (true) {
     const double m_hat = 1 / (p.delta + Equations::variance(x, f));
     const double s_f = p.pi * x.overlap * m_hat;
-    const Risk next_x = x_risk(p.alpha * f.overlap * m_hat);
+    const Risk next_x = prior.risk(p.alpha * f.overlap * m_hat);
     const Risk next_f{1 / (1 + s_f), s_f / (1 + s_f)};
     const auto still = [](const Risk& before, const Risk& after) {
       return std::abs(after.error - before.error) <= kTolerance * after.error;
@@ -122,15 +123,16 @@ std::vector<GridPoint> sample(const Sweep& sweep) {
   return points;
 }
 
-/// `risk_of(parameters)` gives the function for X's risk.
-template <class RiskOf>
-void compare(const std::vector<GridPoint>& points, double point_seconds, const char* against, const RiskOf& risk_of) {
+/// `error_of(parameters, blind)` is the E_X at which an iteration stops.
+template <class Iteration>
+void compare(const std::vector<GridPoint>& points, double point_seconds, const char* against,
+             const Iteration& error_of) {
   std::vector<double> differences;
+  differences.reserve(points.size());
   const double before = seconds_used(RUSAGE_SELF);
   for (const GridPoint& point : points) {
-    const auto x_risk = risk_of(point.parameters);
-    differences.push_back(std::max(std::abs(iterate(point.parameters, x_risk, true) / point.amp - 1),
-                                   std::abs(iterate(point.parameters, x_risk, false) / point.informed - 1)));
+    differences.push_back(std::max(std::abs(error_of(point.parameters, true) / point.amp - 1),
+                                   std::abs(error_of(point.parameters, false) / point.informed - 1)));
   }
   const double seconds = (seconds_used(RUSAGE_SELF) - before) / static_cast<double>(points.size());
   std::ranges::sort(differences);
@@ -146,11 +148,15 @@ double central_rows() {
   const Sweep sweep(kEveryRho);
   const double point_seconds = sweep.seconds() / (kSide * kSide * kSide);
   const std::vector<GridPoint> points = sample(sweep);
-  compare(points, point_seconds, "an integral a step",
-          [](const Parameters& p) { return [prior = Prior("gaussian", p.rho)](double s) { return prior.risk(s); }; });
-  compare(points, point_seconds, "on the sweep's own tables", [](const Parameters& p) {
-    return [table = tabulate(Prior("gaussian", p.rho))](double s) { return table->risk(s); };
-  });
+  compare(points, point_seconds, "an integral a step", iterate);
+  const auto on_tables = [](const Parameters& p, bool blind) {
+    return evolve(p, blind ? kNudge : 1, kMostSteps, kTolerance).back().x;
+  };
+  // A whole grid would share the cost of making the tables, so the sample does not pay it.
+  for (const GridPoint& point : points) {
+    for (const bool blind : {true, false}) on_tables(point.parameters, blind);
+  }
+  compare(points, point_seconds, "on the sweep's own tables of that integral", on_tables);
   return point_seconds;
 }
 
