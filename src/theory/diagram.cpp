@@ -155,9 +155,9 @@ std::vector<FixedPoint> Diagram::fixed_points(double control) const {
   std::vector<FixedPoint> points;
   for (const Stretch& stretch : stretches) {
     if (!stretch.covers(control)) continue;
-    const Candidate point = weigh(stretch, control);
-    points.push_back({stretch.curve->errors(point.t, control), point.dominance() > 0 ? kInfinity : point.free_entropy,
-                      stretch.stable});
+    Candidate point = weigh(stretch, control);
+    if (point.dominance() > 0) point.free_entropy = kInfinity;
+    points.push_back({stretch.curve->errors(point.t, control), point.free_entropy, stretch.stable});
   }
   return points;
 }

@@ -8,6 +8,7 @@
 #include <boost/math/tools/minima.hpp>
 #include <boost/math/tools/toms748_solve.hpp>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <numbers>
 #include <vector>
@@ -145,7 +146,7 @@ class Solver {
       }
       before = here;
     }
-    if (before >= 0) points.push_back({0, 0, 0, spinodal::kInfinity, kExact});
+    if (before >= 0) points.push_back({0, 0, 0, std::numeric_limits<Real>::infinity(), kExact});
     return points;
   }
 
