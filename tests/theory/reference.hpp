@@ -29,7 +29,7 @@ struct Scalar {
 class GaussBernoulli {
  public:
   explicit GaussBernoulli(Real rho) : rho_(rho) {
-    for (int i = -1000; i <= 1300; ++i) grid_.push_back(at(std::exp(0.04L * i)));
+    for (int i = -1000; i <= 1750; ++i) grid_.push_back(at(std::exp(0.04L * i)));
   }
 
   const std::vector<Scalar>& grid() const { return grid_; }

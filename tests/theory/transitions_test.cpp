@@ -14,14 +14,14 @@ using namespace spinodal;
 
 namespace {
 
-/// Each finite threshold must separate two branches of its own error. Returns how many there are.
+/// Each threshold in the range that is solved must separate two branches of its own error. Returns how many there are.
 int check_jumps(const Parameters& p, const std::string& key, const Thresholds& found) {
   const std::array members{&Prediction::amp, &Prediction::mmse, &Prediction::informed};
   const std::array values{found.amp, found.it, found.informed};
   int jumps = 0;
   for (std::size_t i = 0; i < 3; ++i) {
-    // At the counting bound an error may fall to 0 without a jump.
-    if (!(values[i] > 0 && std::isfinite(values[i])) || std::abs(values[i] / found.counting - 1) < 1e-9) continue;
+    if (!(values[i] > kLeastControl && values[i] < kMostControl)) continue;
+    if (std::abs(values[i] / found.counting - 1) < 1e-9) continue;  // there an error may fall to 0 without a jump
     const Errors below = predict(with(p, {{key, values[i] * (1 - 1e-7)}})).*members[i];
     const Errors above = predict(with(p, {{key, values[i] * (1 + 1e-7)}})).*members[i];
     const auto differ = [](double a, double b) { return std::abs(a - b) > 1e-3 * std::max(a, b); };
