@@ -44,7 +44,9 @@ Layer<T>::Layer(Guess<T> f, Guess<T> x, const LayerOptions& options)
     for (Index i = 0; i < rows(); ++i) offsets_.mean[i] += static_cast<T>(options.x_mean * scale_ * atom[i]);
   }
   offsets_.damped = offsets_.prior_mean = offsets_.mean;
-  offsets_.prior_variance = options.x_mean * options.x_mean * f_.variance[0];
+  // An F that starts without a variance, yet is free to move, says nothing firm about the offsets.
+  const double doubt = options.known_f || f_.variance[0] > 0 ? f_.variance[0] : average(f_.power, rows());
+  offsets_.prior_variance = options.x_mean * options.x_mean * doubt;
 
   const Index width = samples().width;
   for (Workspace& work : workspaces_) {

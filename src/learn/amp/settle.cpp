@@ -1,8 +1,11 @@
 #include "learn/amp/settle.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "learn/amp/pace.hpp"
+#include "learn/vectors.hpp"
 
 namespace spinodal::amp {
 namespace {
@@ -16,12 +19,33 @@ constexpr double kHoldTime = 10;
 /// The noise is left alone for this long, while V comes down from the prior's.
 constexpr double kNoiseWait = 5;
 
+/// Steps that run out while each still moves Z by this many times its power have diverged, if not to infinity.
+constexpr double kWild = 10;
+
+/// Gives each atom the norm that the sphere will hold it to, and its row of X the inverse factor.
+void put_on_sphere(Belief& f, Belief& x, const Prior& prior) {
+  const double radius = std::sqrt(static_cast<double>(f.mean.rows()) * (prior.second_moment() - f.variance));
+  std::vector<double> factors(f.mean.cols(), 1);
+  for (Index k = 0; k < f.mean.cols(); ++k) {
+    const double length = norm(f.mean.col(k));
+    if (length > 0 && radius > 0) factors[k] = radius / length;
+    rescale(factors[k], f.mean.col(k));
+  }
+  for (Index p = 0; p < x.mean.cols(); ++p) {
+    std::ranges::transform(x.mean.col(p), factors, x.mean.col(p).begin(), std::divides());
+  }
+}
+
 template <class T>
 Solver<T> start(const Lesson& lesson, const Problem& problem, const SettleOptions& options, Crew& crew) {
-  Guess<T> f = guess_f<T>(options.found != nullptr ? *options.found : starting_f(lesson, problem.model));
-  if (options.found != nullptr) return {problem, std::move(f), prior_x<T>(problem, crew), crew};
-  Guess<T> x = guess_x<T>(starting_x(lesson, problem.model), problem.samples(crew));
-  return {problem, std::move(f), std::move(x), crew};
+  if (options.found != nullptr) return {problem, guess_f<T>(*options.found), prior_x<T>(problem, crew), crew};
+  Belief f = starting_f(lesson, problem.model);
+  Belief x = starting_x(lesson, problem.model);
+  if (problem.on_sphere) put_on_sphere(f, x, problem.model.f_prior);
+  // The beliefs are freed before the solver takes its own memory.
+  Guess<T> f_guess = guess_f<T>(std::exchange(f, {}));
+  Guess<T> x_guess = guess_x<T>(std::exchange(x, {}), problem.samples(crew));
+  return {problem, std::move(f_guess), std::move(x_guess), crew};
 }
 
 /// The noise to add to the model's own.
@@ -38,13 +62,13 @@ Outcome iterate(Solver<T>& solver, const Problem& problem, Calibration& calibrat
   const double slack = std::sqrt(options.tolerance);
   const double noise = least_noise(problem.model);
   double thaw = options.found != nullptr ? kFirstHeat * calibration.power() : 0;
+  Movement moved;
   for (double time = 0; course.steps() < options.last_step; time += pace.damping()) {
     const double heat = std::max(options.learn ? calibration.noise() : 0, floor);
     const bool thawing = thaw > noise + heat;
     const bool holding = options.found != nullptr && time < kHoldTime;
     if (options.learn) solver.x_prior().assume(calibration.density(), calibration.scale());
-    const Movement moved =
-        course.step(solver, {.damping = pace.damping(), .heat = thawing ? thaw - noise : heat, .hold_f = holding});
+    moved = course.step(solver, {.damping = pace.damping(), .heat = thawing ? thaw - noise : heat, .hold_f = holding});
     thaw *= std::pow(kCooling, pace.damping());
     if (thawing || holding) {
       if (!pace.steady(moved)) return Outcome::diverged;
@@ -60,7 +84,7 @@ Outcome iterate(Solver<T>& solver, const Problem& problem, Calibration& calibrat
     }
     if (outcome && calibrated) return *outcome;
   }
-  return Outcome::out_of_steps;
+  return moved.change < kWild * calibration.power() ? Outcome::out_of_steps : Outcome::diverged;
 }
 
 }  // namespace

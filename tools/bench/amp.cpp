@@ -1,0 +1,158 @@
+// The speed and the memory of amp. Times are the process's CPU time, except where threads are compared.
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+#include <string>
+
+#include "learn/amp/solver.hpp"
+#include "learn/trial.hpp"
+#include "model/products.hpp"
+
+namespace spinodal {
+namespace {
+
+constexpr int kRounds = 5;
+constexpr double kFlopsInARound = 1e10;
+
+double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+double wall_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+template <class Action>
+double timed(Action action, double (*clock)() = cpu_seconds) {
+  const double begin = clock();
+  action();
+  return clock() - begin;
+}
+
+Parameters central(double pi) { return {.alpha = 0.5, .pi = pi, .rho = 0.2, .delta = 1e-4}; }
+
+/// The steps of a blind search, which cost the most.
+class Stepper {
+ public:
+  Stepper(const Observation& seen, int threads)
+      : model_(seen.model),
+        problem_{.seen = seen, .model = model_, .on_sphere = true},
+        crew_(threads),
+        solver_(problem_, amp::guess_f<float>({sample_atoms(seen.y, seen.atoms, 1), 0}),
+                amp::prior_x<float>(problem_, crew_), crew_) {
+    solver_.step(kStep);
+  }
+
+  double flops() const { return 6.0 * static_cast<double>(problem_.seen.y.size() * problem_.seen.atoms); }
+
+  double seconds_a_step(double (*clock)() = cpu_seconds) {
+    const int steps = std::max(1, static_cast<int>(kFlopsInARound / flops()));
+    const auto round = [&] {
+      for (int step = 0; step < steps; ++step) solver_.step(kStep);
+    };
+    return timed(round, clock) / steps;
+  }
+
+ private:
+  static constexpr amp::StepOptions kStep{.damping = 0.3, .heat = 0.02, .momentum = 1};
+
+  Model model_;
+  amp::Problem problem_;
+  amp::Crew crew_;
+  amp::Solver<float> solver_;
+};
+
+double sgemm_rate() {
+  constexpr Index kSize = 1024;
+  static const BasicMatrix<float> a(kSize, kSize, 1);
+  static BasicMatrix<float> out(kSize, kSize);
+  return 2.0 * kSize * kSize * kSize / timed([&] { multiply(1, whole(a), whole(a), 0, out.data()); });
+}
+
+/// It must come first, since the peak of a process never falls.
+void memory() {
+  constexpr Index kAtoms = 2048;
+  const Shape shape = shape_of(central(4), kAtoms);
+  run_trial(central(4), {.atoms = kAtoms}, configure(find_method("amp"), {{"steps", 2.0}}));
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  const double peak = static_cast<double>(usage.ru_maxrss) / 1024;
+  const double data = 4.0 * static_cast<double>((shape.n + shape.r) * shape.p) / 1024 / 1024;
+  fmt::print(
+      "| peak memory of a blind trial, R = 2048 | the 4(N+R)P bytes of Y and X | {:.1f}× ({:.0f} MiB, {:.0f} MiB) "
+      "| at most 5× |\n",
+      peak / data, peak, data);
+}
+
+/// Each side's best round counts, and the rounds alternate.
+void step_and_overhead(Index atoms) {
+  const Parameters model = central(4);
+  Instance instance = plant(model, {.atoms = atoms});
+  Stepper stepper(instance.seen, 1);
+  double step = kInfinity;
+  double sgemm = 0;
+  for (int round = 0; round < kRounds; ++round) {
+    step = std::min(step, stepper.seconds_a_step());
+    sgemm = std::max(sgemm, sgemm_rate());
+  }
+  const double rate = stepper.flops() / step;
+  fmt::print("| a step of `amp`, R = {} | `sgemm` on 1024³ | {:.0f}% ({:.1f} GFLOP/s, {:.1f} GFLOP/s) | {}% |\n", atoms,
+             100 * rate / sgemm, rate / 1e9, sgemm / 1e9, atoms < 256 ? 50 : 70);
+
+  // A dictionary that was not found is the dearest to match with the truth.
+  const Estimate lost = run_algorithm(instance.seen, configure(find_method("amp"), {{"steps", 4.0}}), 1).estimate;
+  double overhead = kInfinity;
+  for (int round = 0; round < (atoms < 1024 ? kRounds : 1); ++round) {
+    overhead = std::min(overhead, timed([&] { score(plant(model, {.atoms = atoms}), lost); }));
+  }
+  fmt::print(
+      "| making and scoring an instance, R = {} | 100 steps of `amp` | {:.0f}% ({:.3g} ms, {:.3g} ms) | under 20% "
+      "|\n",
+      atoms, overhead / step, 1e3 * overhead, 1e5 * step);
+}
+
+void threads() {
+  const Instance instance = plant(central(4), {.atoms = 1024});
+  Stepper one(instance.seen, 1);
+  Stepper two(instance.seen, 2);
+  double alone = kInfinity;
+  double together = kInfinity;
+  for (int round = 0; round < kRounds; ++round) {
+    alone = std::min(alone, one.seconds_a_step(wall_seconds));
+    together = std::min(together, two.seconds_a_step(wall_seconds));
+  }
+  fmt::print("| a step of `amp` on 2 threads, R = 1024 | 1 thread | {:.2f}× faster ({:.0f} ms, {:.0f} ms) | |\n",
+             alone / together, 1e3 * together, 1e3 * alone);
+}
+
+/// Infinite if the dictionary is not recovered.
+double seconds_to_recover(std::uint64_t trial) {
+  const Parameters model{.alpha = 0.5, .pi = 12, .rho = 0.1, .delta = 1e-4};
+  const InstanceId id{.atoms = 64, .trial = trial};
+  const Instance instance = plant(model, id);
+  const Algorithm amp = configure(find_method("amp"));
+  Learned learned;
+  const double seconds = timed([&] { learned = run_algorithm(instance.seen, amp, student_seed(model, id)); });
+  return score(instance, learned.estimate).mse.f < 0.01 ? seconds : kInfinity;
+}
+
+}  // namespace
+}  // namespace spinodal
+
+/// Without arguments, the rows that need nothing else. `step` and `recover TRIAL` print one time each, for amp.py.
+int main(int argc, char** argv) {
+  using namespace spinodal;
+  set_blas_threads(1);
+  if (argc == 2 && std::string(argv[1]) == "step") {
+    fmt::print("{}\n", Stepper(plant(central(6), {.atoms = 128}).seen, 1).seconds_a_step());
+    return 0;
+  }
+  if (argc == 3 && std::string(argv[1]) == "recover") {
+    fmt::print("{}\n", seconds_to_recover(std::stoull(argv[2])));
+    return 0;
+  }
+  memory();
+  for (const Index atoms : {64, 256, 512, 1024, 2048}) step_and_overhead(atoms);
+  threads();
+}
