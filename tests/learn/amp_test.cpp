@@ -174,6 +174,10 @@ BOOST_AUTO_TEST_CASE(a_blind_start_recovers_the_dictionary_of_each_sparse_prior)
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_blind_start_separates_dense_binary_sources) {
+  BOOST_TEST(recoveries("alpha=2 pi=30 x_prior=binary delta=1e-3", 32, 2) == 2);
+}
+
 BOOST_AUTO_TEST_CASE(a_poor_copy_tells_the_order_and_signs_of_the_atoms) {
   BOOST_TEST(recoveries("alpha=0.5 rho=0.2 pi=6 delta=1e-4 eta=1", 128, 1) == 1);
 }
@@ -228,13 +232,13 @@ BOOST_AUTO_TEST_CASE(a_search_survives_a_wrong_density) {
 }
 
 BOOST_AUTO_TEST_CASE(divergence_is_a_status_and_the_damping_that_adjusts_itself_avoids_it) {
-  const std::string text = "alpha=2 pi=4 rho=0.2 delta=1e-4 eta=1";
+  const std::string text = "alpha=2 pi=2 delta=1e-4 eta=1";
   const Algorithm undamped = algorithm_of("amp", {{"damping", 1.0}});
-  const TrialResult wild = run_trial(model_of(text), {.atoms = 32}, undamped);
+  const TrialResult wild = run_trial(model_of(text), {.atoms = 16}, undamped);
   BOOST_TEST((wild.outcome == Outcome::diverged));
   BOOST_TEST(std::isnan(wild.score.mse.x));
-  BOOST_TEST(is_finite(run_algorithm(instance_of(text, 32).seen, undamped, 1).estimate));
-  BOOST_TEST(trial_of(text, 32).score.mse.z < 1e-4);
+  BOOST_TEST(is_finite(run_algorithm(instance_of(text, 16).seen, undamped, 1).estimate));
+  BOOST_TEST(trial_of(text, 16).score.mse.z < 1e-4);
 }
 
 BOOST_AUTO_TEST_CASE(a_verdict_finds_twins_and_shears_from_the_data_alone) {

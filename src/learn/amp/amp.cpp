@@ -85,12 +85,12 @@ Learned learn(const Lesson& lesson) {
   const bool learning = lesson.setting("learn") != 0;
   const bool blind = needs_search(lesson.model, lesson.settings, start);
   const Model model(learning ? with(lesson.model, {{"delta", 0.0}}) : lesson.model);
-  const Problem problem{.seen = lesson.seen,
-                        .model = model,
-                        .eta = lesson.model.eta,
-                        .basis = blind && worth_turning(lesson, model) ? Basis::principal_axes(lesson.seen.y) : Basis(),
-                        .on_sphere = lengths_are_free(lesson.model, model) && (blind || !rotation_free(lesson.model)),
-                        .counting = learning};
+  Problem problem{.seen = lesson.seen,
+                  .model = model,
+                  .eta = lesson.model.eta,
+                  .basis = blind && worth_turning(lesson, model) ? Basis::principal_axes(lesson.seen.y) : Basis(),
+                  .on_sphere = lengths_are_free(lesson.model, model) && (blind || !rotation_free(lesson.model)),
+                  .counting = learning};
   Found found{.calibration = learning ? Calibration(lesson.model, lesson.seen.y) : Calibration(lesson.model)};
 
   const OneBlasThread guard(lesson.threads);
@@ -100,6 +100,8 @@ Learned learn(const Lesson& lesson) {
   if (blind) found = search(lesson, problem, found.calibration, {budget.search, damping, learning}, course, crew);
   if (blind && !lesson.seen.f_copy.empty()) {
     found.f.mean = in_order_of(problem.basis.coordinates(lesson.seen.f_copy), found.f.mean, model.x_prior.mean() == 0);
+  } else if (blind && !found.locked) {
+    problem.on_sphere = true;  // X cannot set the lengths of atoms that are wrong
   }
 
   const SettleOptions options{.last_step = std::min(budget.total, course.steps() + budget.settle),

@@ -64,6 +64,7 @@ class Progress {
  public:
   explicit Progress(double pi) : patience_(std::clamp(kPatience * kScarceSamples / pi, kLeastPatience, kPatience)) {}
 
+  const Verdict& best() const { return best_; }
   bool locked() const { return locked_; }
 
   /// The place of the next cooling in its round. Whatever helps starts a new round.
@@ -152,6 +153,7 @@ class Search {
       if (progress_.confirmed() || rotation_free(lesson_.model)) break;
       if (verdict.locked) mend(verdict);
     }
+    best_.locked = progress_.best().locked;
     return std::move(best_);
   }
 
@@ -188,7 +190,9 @@ class Search {
                                                    .reaction = temper.reaction,
                                                    .trust = temper.trust});
     ++age_;
-    return pace_.blown_up(moved) ? std::nullopt : std::optional(moved);
+    // A tempered prior misjudges the residuals on purpose, so they are no sign of an instability.
+    const bool sound = pliable() ? !pace_.blown_up(moved) : pace_.steady(moved);
+    return sound ? std::optional(moved) : std::nullopt;
   }
 
   const Cooling& next_cooling() const {
@@ -206,7 +210,7 @@ class Search {
     return std::min<std::int64_t>(std::llround(length), left() - kLeastSoberSteps);
   }
 
-  /// False if it diverged, or if most steps of its second half were restless and more damping could help.
+  /// False if it diverged; or if the prior is tempered, most late steps were restless, and the damping may change.
   bool cool() {
     const Cooling& cooling = next_cooling();
     const std::int64_t steps = next_length();
@@ -221,7 +225,7 @@ class Search {
       const std::optional<Index> atom = progress_.locked() ? lesser_twin(layer) : idle_atom(layer, kIdleUse);
       if (atom) layer.replace_atom(*atom, lacking_atom(layer));
     }
-    return options_.damping > 0 || restless == 0 || 4 * restless <= steps;
+    return options_.damping > 0 || !pliable() || restless == 0 || 4 * restless <= steps;
   }
 
   /// The last step, or nothing if it diverged.

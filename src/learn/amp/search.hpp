@@ -14,6 +14,7 @@ struct SearchOptions {
 struct Found {
   Belief f;  ///< in the problem's basis
   Calibration calibration;
+  bool locked = false;  ///< it explains most samples
 };
 
 /// Looks for the dictionary, by cycles of heating and cooling that go on for as long as they help.

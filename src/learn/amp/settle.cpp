@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "learn/amp/pace.hpp"
+#include "learn/regression.hpp"
 #include "learn/vectors.hpp"
 
 namespace spinodal::amp {
@@ -19,8 +20,8 @@ constexpr double kHoldTime = 10;
 /// The noise is left alone for this long, while V comes down from the prior's.
 constexpr double kNoiseWait = 5;
 
-/// Steps that run out while each still moves Z by this many times its power have diverged, if not to infinity.
-constexpr double kWild = 10;
+/// An estimate of Z with this many times the power of Z and of the data has diverged, if not to infinity.
+constexpr double kWild = 4;
 
 /// Gives each atom the norm that the sphere will hold it to, and its row of X the inverse factor.
 void put_on_sphere(Belief& f, Belief& x, const Prior& prior) {
@@ -62,13 +63,13 @@ Outcome iterate(Solver<T>& solver, const Problem& problem, Calibration& calibrat
   const double slack = std::sqrt(options.tolerance);
   const double noise = least_noise(problem.model);
   double thaw = options.found != nullptr ? kFirstHeat * calibration.power() : 0;
-  Movement moved;
   for (double time = 0; course.steps() < options.last_step; time += pace.damping()) {
     const double heat = std::max(options.learn ? calibration.noise() : 0, floor);
     const bool thawing = thaw > noise + heat;
     const bool holding = options.found != nullptr && time < kHoldTime;
     if (options.learn) solver.x_prior().assume(calibration.density(), calibration.scale());
-    moved = course.step(solver, {.damping = pace.damping(), .heat = thawing ? thaw - noise : heat, .hold_f = holding});
+    const Movement moved =
+        course.step(solver, {.damping = pace.damping(), .heat = thawing ? thaw - noise : heat, .hold_f = holding});
     thaw *= std::pow(kCooling, pace.damping());
     if (thawing || holding) {
       if (!pace.steady(moved)) return Outcome::diverged;
@@ -84,7 +85,7 @@ Outcome iterate(Solver<T>& solver, const Problem& problem, Calibration& calibrat
     }
     if (outcome && calibrated) return *outcome;
   }
-  return moved.change < kWild * calibration.power() ? Outcome::out_of_steps : Outcome::diverged;
+  return Outcome::out_of_steps;
 }
 
 }  // namespace
@@ -104,6 +105,8 @@ Learned settle(const Lesson& lesson, const Problem& problem, Calibration calibra
     }
     const double heat = std::max(options.learn ? calibration.noise() : 0, least_heat<T>(problem, calibration.power()));
     Learned learned{.estimate = std::move(solver).finish(heat), .outcome = outcome, .iterations = course.steps()};
+    const double power = std::max(first.power(), seen_power(problem.seen.y));
+    if (mean_square(learned.estimate.z) > kWild * power) learned.outcome = Outcome::diverged;
     if (options.learn) learned.learned = {{"rho", calibration.density()}, {"delta", calibration.noise()}};
     return learned;
   }
