@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <limits>
+
 #include "cli/version.hpp"
 #include "spinodal/error.hpp"
+#include "store/files.hpp"
 
 namespace spinodal::cli {
 namespace {
@@ -31,7 +34,10 @@ std::filesystem::path JobOptions::results_file() const {
 
 sweep::Job JobOptions::read_job(double memory) const { return sweep::read_job(job, overrides, memory); }
 
-sweep::SweepOptions JobOptions::sweep_options(int ranks, double memory) const {
+sweep::SweepOptions JobOptions::sweep_options(std::int64_t ranks, double memory) const {
+  if (ranks < 1 || ranks > std::numeric_limits<int>::max()) {
+    throw InputError(fmt::format("--ranks {} must lie between 1 and {}", ranks, std::numeric_limits<int>::max()));
+  }
   const std::int64_t count = threads.value_or(1);
   if (count < 1 || count > kMostThreads) {
     throw InputError(fmt::format("--threads {} must lie between 1 and {}", count, kMostThreads));
@@ -39,11 +45,19 @@ sweep::SweepOptions JobOptions::sweep_options(int ranks, double memory) const {
   return {.file = results_file(),
           .redo = redo,
           .fresh = fresh,
-          .ranks = ranks,
+          .ranks = static_cast<int>(ranks),
           .threads = static_cast<int>(count),
           .memory = memory,
           .version = version(),
           .commit = commit()};
+}
+
+void JobOptions::warn_if_unwritable() const {
+  try {
+    store::require_writable(results_file());
+  } catch (const InputError& error) {
+    fmt::print(stderr, "warning: {}\n", error.what());
+  }
 }
 
 }  // namespace spinodal::cli

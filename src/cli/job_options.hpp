@@ -31,7 +31,10 @@ struct JobOptions {
   sweep::Job read_job(double memory = kInfinity) const;
 
   /// For that many ranks, with the bytes of memory that this process may use. Throws InputError.
-  sweep::SweepOptions sweep_options(int ranks, double memory) const;
+  sweep::SweepOptions sweep_options(std::int64_t ranks, double memory) const;
+
+  /// No error, since the folder may be made later, or be mounted on the compute nodes alone.
+  void warn_if_unwritable() const;
 };
 
 }  // namespace spinodal::cli

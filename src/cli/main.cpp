@@ -31,6 +31,10 @@ void add_option(CLI::App& app, const Option& option) {
       },
       option.target);
   added->required(option.required);
+  // An unset shell variable must not pass for an option that was left out.
+  if (std::holds_alternative<std::string*>(option.target)) {
+    added->check([](const std::string& value) { return std::string(value.empty() ? "its value is empty" : ""); });
+  }
   // A repeated option takes one value each time, so that it does not swallow the positional argument after it.
   if (option.name.starts_with('-')) added->allow_extra_args(false);
 }

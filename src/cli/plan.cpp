@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <memory>
 
 #include "cli/duration.hpp"
@@ -11,7 +10,6 @@
 #include "cli/json.hpp"
 #include "cluster/host.hpp"
 #include "model/products.hpp"
-#include "spinodal/error.hpp"
 #include "sweep/bytes_text.hpp"
 
 namespace spinodal::cli {
@@ -75,7 +73,7 @@ void print_text(const Allocation& allocation) {
   row("points", fmt::format("{}, on {} line{}", plan.points, plan.lines, plan.lines == 1 ? "" : "s"));
   row("trials", plan.trials);
   if (plan.bisections > 0) row("bisections", plan.bisections);
-  if (plan.done > 0) row("already done", fmt::format("{} of these, which the rest leaves out", plan.done));
+  if (plan.done > 0) row("already done", fmt::format("{}, which the rest leaves out", plan.done));
   row("core-hours", fmt::format("{:.3g}", allocation.core_hours()));
   row("time", fmt::format("{} on {} rank{}", format_duration(allocation.wall_seconds()), allocation.ranks,
                           allocation.ranks == 1 ? "" : "s"));
@@ -88,12 +86,8 @@ void print_text(const Allocation& allocation) {
 }
 
 int plan(const PlanOptions& given) {
-  const std::int64_t ranks = given.ranks.value_or(1);
-  if (ranks < 1 || ranks > std::numeric_limits<int>::max()) {
-    throw InputError(fmt::format("--ranks {} must lie between 1 and {}", ranks, std::numeric_limits<int>::max()));
-  }
   const double limit = given.job.time_limit.empty() ? kInfinity : parse_duration(given.job.time_limit, "--time-limit");
-  const sweep::SweepOptions options = given.job.sweep_options(static_cast<int>(ranks), cluster::usable_memory());
+  const sweep::SweepOptions options = given.job.sweep_options(given.ranks.value_or(1), cluster::usable_memory());
   set_blas_threads(options.threads);
   Allocation allocation{sweep::make_plan(given.job.read_job(options.memory), options), options.ranks, options.threads};
 
@@ -110,6 +104,7 @@ int plan(const PlanOptions& given) {
     print_text(allocation);
   }
   std::fflush(stdout);
+  given.job.warn_if_unwritable();
   for (const std::string& warning : plan.warnings) fmt::print(stderr, "warning: {}\n", warning);
   return kDone;
 }

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <limits>
 #include <memory>
 
 #include "cli/batch_script.hpp"
@@ -8,7 +7,7 @@
 #include "cli/duration.hpp"
 #include "cli/job_options.hpp"
 #include "spinodal/error.hpp"
-#include "store/files.hpp"
+#include "sweep/agenda.hpp"
 
 namespace spinodal::cli {
 namespace {
@@ -58,28 +57,16 @@ std::vector<std::string> restart_words(const JobOptions& run) {
   return words;
 }
 
-/// No error, since the folder may be made later, or be mounted on the compute nodes alone.
-void warn_if_unwritable(const fs::path& file) {
-  try {
-    store::require_writable(file);
-  } catch (const InputError& error) {
-    fmt::print(stderr, "warning: {}\n", error.what());
-  }
-}
-
 int print_script(const SlurmOptions& options) {
   const JobOptions& run = options.run;
-  const std::int64_t ranks = options.ranks.value_or(0);
-  if (ranks < 1 || ranks > std::numeric_limits<int>::max()) {
-    throw InputError(fmt::format("--ranks {} must lie between 1 and {}", ranks, std::numeric_limits<int>::max()));
-  }
+  const sweep::SweepOptions sweep = run.sweep_options(options.ranks.value_or(0), kInfinity);
   // What the run would refuse is better found now than after hours in the queue.
-  run.read_job();
   if (!run.time_limit.empty()) parse_duration(run.time_limit);
-  warn_if_unwritable(run.results_file());
+  const sweep::Agenda checked(run.read_job(), sweep);
+  run.warn_if_unwritable();
   fmt::print("{}", batch_script({.name = fs::path(run.job).stem(),
-                                 .ranks = ranks,
-                                 .threads = run.sweep_options(static_cast<int>(ranks), kInfinity).threads,
+                                 .ranks = sweep.ranks,
+                                 .threads = sweep.threads,
                                  .seconds = allocation_seconds(options.time),
                                  .launcher = parse_launcher(options.launcher),
                                  .sbatch_options = options.sbatch_options,

@@ -18,8 +18,8 @@ constexpr const char* kFooter = R"(Examples:
 
 The file may be in use by a run, and shows what that last saved.)";
 
-constexpr std::array<std::pair<Part, const char*>, 3> kCounted{
-    {{Part::theory, "points"}, {Part::trials, "trials"}, {Part::bisections, "bisections"}}};
+constexpr std::array<std::pair<Part, const char*>, 4> kCounted{
+    {{Part::theory, "points"}, {Part::trials, "trials"}, {Part::traces, "traces"}, {Part::bisections, "bisections"}}};
 
 struct StatusOptions {
   std::string file;

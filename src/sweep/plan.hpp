@@ -14,7 +14,7 @@ struct Plan {
   std::size_t lines = 0;
   std::size_t trials = 0;
   std::size_t bisections = 0;
-  std::size_t done = 0;  ///< points, trials and bisections that the file holds already
+  std::size_t done = 0;  ///< points, trials, traces and bisections that the file holds already
 
   double seconds = 0;  ///< of all ranks together
   double longest_seconds = 0;

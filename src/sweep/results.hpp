@@ -13,10 +13,8 @@ namespace spinodal::sweep {
 enum class Part : std::uint8_t { theory, transitions, trials, predictions, traces, bisections };
 inline constexpr std::size_t kParts = 6;
 
-/// Whether progress counts its cells. The others go with a grid point or a trial.
-constexpr bool is_counted(Part part) {
-  return part == Part::theory || part == Part::trials || part == Part::bisections;
-}
+/// Whether progress counts its cells. The others go with a grid point or a trial, whereas a trace can be added later.
+constexpr bool is_counted(Part part) { return part != Part::transitions && part != Part::predictions; }
 
 struct Failure {
   std::string task;

@@ -42,7 +42,7 @@ def test_it_opens(cli):
         xr.testing.assert_equal(load(OLD, group), load(OLD, group, "netcdf4"))
     assert load(OLD, "trials").status.sel(algorithm="copy").squeeze().values.tolist() == [0, 3, -1, -1]
     status = json.loads(cli("status", OLD, "--json").stdout)
-    assert (status["complete"], status["done"], status["total"], status["failed"]) == (False, 8, 11, 1)
+    assert (status["complete"], status["done"], status["total"], status["failed"]) == (False, 10, 13, 1)
     assert status["pi_amp"] == pytest.approx(PI_AMP, rel=1e-8)
 
 

@@ -74,3 +74,18 @@ def test_a_job_past_a_limit_is_refused_before_any_work(cli, tmp_path, command):
         message = cli(command, *arguments, status=2).stderr
         assert all(word in message for word in words), message
     assert set(tmp_path.iterdir()) == before
+
+
+def test_traces_that_are_added_later_count_as_work(cli):
+    cli("run", "job.toml")
+    cli("run", "job.toml", "--set", "trials.trace=true", "--time-limit", "0.001s", status=1)  # too short for any
+    status = json.loads(cli("status", "job.h5", "--json").stdout)
+    assert (status["complete"], status["done"], status["total"]) == (False, 10012, 10024)
+
+
+@pytest.mark.parametrize("command", [["plan"], ["slurm", "--ranks", 2, "--time", "1h"]])
+def test_what_a_run_would_refuse_is_found_beforehand(cli, command):
+    cli("run", "job.toml")
+    assert "seed = 2" in cli(*command, "job.toml", "--set", "seed=2", status=2).stderr
+    assert "empty" in cli(*command, "job.toml", "-o", "", status=2).stderr
+    assert "warning" in cli(*command, "job.toml", "-o", "no/such/folder.h5").stderr
