@@ -59,7 +59,8 @@ double relative_distance(const Matrix& a, const Matrix& b) {
 /// Of a dictionary that stays as it is given.
 amp::Verdict verdict_on(const Observation& seen, const Matrix& f) {
   const Model model(seen.model);
-  const amp::Problem problem{.seen = seen, .model = model, .on_sphere = true};
+  const amp::Basis basis;
+  const amp::Problem problem{.seen = seen, .model = model, .basis = basis, .on_sphere = true};
   amp::Crew crew(1);
   amp::Solver<float> solver(problem, amp::guess_f<float>({f, 0}), amp::prior_x<float>(problem, crew), crew);
   amp::Movement moved;
@@ -212,6 +213,22 @@ BOOST_AUTO_TEST_CASE(without_noise_recovery_is_exact) {
     BOOST_TEST(unknown.score.mse.f < 1e-18);
     BOOST_TEST(unknown.score.mse.z < 1e-18);
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_binary_perceptron_stays_solved) {
+  for (const Start start : {Start::blind, Start::informed}) {
+    const std::string text = "eta=0 alpha=1.8 pi=0.008 x_prior=binary delta=0 activation=sign";
+    BOOST_TEST(trial_of(text, 512, {}, {.start = start}).score.mse.x < 1e-4);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(an_informed_start_does_not_flatter) {
+  const TrialOptions informed{.start = Start::informed};
+  // Fewer equations than non-zero entries: the truth is a fixed point, but an unstable one.
+  const std::string starved = "eta=0 alpha=0.1 pi=0.25 rho=0.2 delta=0";
+  BOOST_TEST(off(trial_of(starved, 256, {}, informed).score.mse.x, predict(model_of(starved)).informed.x) < 0.15);
+  // Nothing can be detected, so no more than chance may be left of the start.
+  BOOST_TEST(trial_of("alpha=0.5 pi=2 rho=0.2 delta=1", 128, {}, informed).score.mse.f > 0.85);
 }
 
 BOOST_AUTO_TEST_CASE(learning_mends_a_wrong_density_noise_and_scale) {

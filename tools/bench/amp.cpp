@@ -37,7 +37,7 @@ class Stepper {
  public:
   Stepper(const Observation& seen, int threads)
       : model_(seen.model),
-        problem_{.seen = seen, .model = model_, .on_sphere = true},
+        problem_{.seen = seen, .model = model_, .basis = basis_, .on_sphere = true},
         crew_(threads),
         solver_(problem_, amp::guess_f<float>({sample_atoms(seen.y, seen.atoms, 1), 0}),
                 amp::prior_x<float>(problem_, crew_), crew_) {
@@ -58,6 +58,7 @@ class Stepper {
   static constexpr amp::StepOptions kStep{.damping = 0.3, .heat = 0.02, .momentum = 1};
 
   Model model_;
+  amp::Basis basis_;
   amp::Problem problem_;
   amp::Crew crew_;
   amp::Solver<float> solver_;

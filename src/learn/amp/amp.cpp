@@ -85,10 +85,11 @@ Learned learn(const Lesson& lesson) {
   const bool learning = lesson.setting("learn") != 0;
   const bool blind = needs_search(lesson.model, lesson.settings, start);
   const Model model(learning ? with(lesson.model, {{"delta", 0.0}}) : lesson.model);
+  const Basis basis = blind && worth_turning(lesson, model) ? Basis::principal_axes(lesson.seen.y) : Basis();
   Problem problem{.seen = lesson.seen,
                   .model = model,
                   .eta = lesson.model.eta,
-                  .basis = blind && worth_turning(lesson, model) ? Basis::principal_axes(lesson.seen.y) : Basis(),
+                  .basis = basis,
                   .on_sphere = lengths_are_free(lesson.model, model) && (blind || !rotation_free(lesson.model)),
                   .counting = learning};
   Found found{.calibration = learning ? Calibration(lesson.model, lesson.seen.y) : Calibration(lesson.model)};

@@ -209,7 +209,8 @@ Movement Layer<T>::movement() const {
   return {.change = (f_power * over_x(x_.change) + x_power * over_f(f_.change)) / static_cast<double>(atoms()),
           .variance = f_power * x_variance + over_f(f_.variance) * (x_power + x_variance),
           .g2 = sums.g2 / entries,
-          .h = std::reduce(sums.row_h.begin(), sums.row_h.end(), 0.0) / entries};
+          .h = std::reduce(sums.row_h.begin(), sums.row_h.end(), 0.0) / entries,
+          .signal = f_power * x_power};
 }
 
 template <class T>

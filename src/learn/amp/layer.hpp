@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include "learn/amp/factor.hpp"
@@ -36,6 +37,7 @@ struct Movement {
   double variance = 0;  ///< V, without the heat
   double g2 = 0;        ///< the square of g_out, which equals h on average if the student's model is right
   double h = 0;
+  double signal = std::numeric_limits<double>::infinity();  ///< the mean square of the product of the means
 };
 
 /// AMP for one product Z = F X / sqrt(R). A step is

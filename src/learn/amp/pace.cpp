@@ -58,10 +58,14 @@ bool Pace::steady(const Movement& moved) {
 
 std::optional<Outcome> Pace::judge(const Movement& moved) {
   // A step measures the change of the step before, so the first has none to report.
-  const bool measured = last_.has_value();
+  const std::optional<Movement> before = last_;
   if (!steady(moved)) return Outcome::diverged;
-  if (!measured) return std::nullopt;
-  if (tolerance_ > 0 && moved.change <= tolerance_ * moved.variance) return Outcome::converged;
+  if (!before) return std::nullopt;
+  // The means are also still while V climbs away from an unstable fixed point, and while they fade to 0.
+  const bool climbing = moved.variance > (1 + std::sqrt(tolerance_)) * before->variance;
+  if (tolerance_ > 0 && !climbing && moved.change <= tolerance_ * std::min(moved.variance, moved.signal)) {
+    return Outcome::converged;
+  }
 
   const double share = 1.0 / ++open_.steps;
   open_.change += share * (moved.change - open_.change);

@@ -20,6 +20,10 @@ constexpr double kHoldTime = 10;
 /// The noise is left alone for this long, while V comes down from the prior's.
 constexpr double kNoiseWait = 5;
 
+/// Signs hold a discrete X in place only through the entries of Z within sqrt(V) of 0. With less noise than this share
+/// of the power over R, which is a sixteenth of what one wrong entry makes, none would be left, and X would slip.
+constexpr double kDiscreteFloor = 0.25;
+
 /// An estimate of Z with this many times the power of Z and of the data has diverged, if not to infinity.
 constexpr double kWild = 4;
 
@@ -52,7 +56,10 @@ Solver<T> start(const Lesson& lesson, const Problem& problem, const SettleOption
 /// The noise to add to the model's own.
 template <class T>
 double least_heat(const Problem& problem, double power) {
-  return std::max(kNoiseFloor<T> * power - least_noise(problem.model), 0.0);
+  const bool discrete =
+      problem.model.x_prior.real_share() == 0 && problem.model.channel(false).activation().real_share() == 0;
+  const double floor = discrete ? kDiscreteFloor / static_cast<double>(problem.seen.atoms) : kNoiseFloor<T>;
+  return std::max(floor * power - least_noise(problem.model), 0.0);
 }
 
 /// One try. It ends out of steps only with the course.

@@ -10,12 +10,12 @@
 
 namespace spinodal::amp {
 
-/// Data, and what the student believes about them. The data and the model are borrowed.
+/// Data, and what the student believes about them. The data, the model and the basis are borrowed.
 struct Problem {
   const Observation& seen;
   const Model& model;
   double eta = kInfinity;
-  Basis basis;             ///< in which the rows of Y and F are held
+  const Basis& basis;      ///< in which the rows of Y and F are held
   bool on_sphere = false;  ///< each atom is held to the norm that its prior expects
   bool counting = false;   ///< whether Entries::activity() is wanted
 
