@@ -5,11 +5,15 @@
 #include <chrono>
 #include <cmath>
 
+#include "learn/score/releasing.hpp"
 #include "model/keys.hpp"
 #include "spinodal/error.hpp"
 
 namespace spinodal {
 namespace {
+
+/// A blind trial on a larger instance frees the truth while it runs, and draws it again for the score.
+constexpr double kBytesWorthFreeing = 64e6;
 
 using Clock = std::chrono::steady_clock;
 
@@ -96,11 +100,14 @@ Learned run_algorithm(const Observation& seen, const Algorithm& algorithm, std::
 
 TrialResult run_trial(const Parameters& teacher, const InstanceId& id, const Algorithm& algorithm,
                       const TrialOptions& options) {
-  const Instance instance = plant(teacher, id, options.stop);
+  Instance instance = plant(teacher, id, options.stop);
   if (options.stop.stop_requested()) return {.outcome = Outcome::interrupted};
   const ScoreOptions scoring{.informed = options.start == Start::informed};
   Lesson lesson = lesson_for(instance.seen, algorithm, student_seed(teacher, id), options);
   if (scoring.informed) lesson.informed = &instance.truth;
+  const bool set_aside =
+      !scoring.informed && !options.trace && instance_bytes(teacher, shape_of(teacher, id.atoms)) > kBytesWorthFreeing;
+  if (set_aside) instance.truth = {};
 
   TrialResult result;
   result.score.mse.inner_f.assign(teacher.layers.size(), kNaN);
@@ -113,14 +120,19 @@ TrialResult run_trial(const Parameters& teacher, const InstanceId& id, const Alg
     };
   }
   const auto begin = Clock::now();
-  const Learned learned = algorithm.method.learn(lesson);
+  Learned learned = algorithm.method.learn(lesson);
   result.seconds = seconds_since(begin) - tracing;
   result.iterations = learned.iterations;
   result.outcome = learned.outcome;
   result.autocorrelation_time = learned.autocorrelation_time;
   if (learned.outcome == Outcome::interrupted || learned.outcome == Outcome::diverged) return result;
 
-  result.score = score(instance, learned.estimate, scoring);
+  if (set_aside) {
+    instance = {};
+    instance = plant(teacher, id, options.stop);
+    if (options.stop.stop_requested()) return {.outcome = Outcome::interrupted};
+  }
+  result.score = score_releasing(instance, std::move(learned.estimate), scoring);
   if (result.score.diverged) result.outcome = Outcome::diverged;
   return result;
 }

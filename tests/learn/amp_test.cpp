@@ -280,6 +280,14 @@ BOOST_AUTO_TEST_CASE(a_verdict_finds_twins_and_shears_from_the_data_alone) {
   BOOST_TEST(!verdict_on(instance.seen, unrelated).locked);
 }
 
+BOOST_AUTO_TEST_CASE(a_large_trial_that_sets_its_truth_aside_gets_the_same_score) {
+  // A trace keeps the truth in memory.
+  const std::string text = "alpha=0.25 pi=4400 rho=0.1 delta=1e-2 eta=0";
+  const Errors plain = trial_of(text, 40, {{"steps", 1.0}}).score.mse;
+  const Errors traced = trial_of(text, 40, {{"steps", 1.0}}, {.trace = true}).score.mse;
+  BOOST_TEST((plain.x == traced.x && plain.z == traced.z));
+}
+
 BOOST_AUTO_TEST_CASE(threads_repeat_their_bits_and_agree_with_one_thread) {
   const Observation seen = instance_of("alpha=0.5 pi=6.1 rho=0.1 delta=1e-3 eta=0.01", 128).seen;
   const Algorithm amp = algorithm_of("amp", {{"steps", 40.0}, {"tolerance", 0.0}});

@@ -8,6 +8,7 @@
 
 #include "learn/linalg.hpp"
 #include "learn/score/matching.hpp"
+#include "learn/score/releasing.hpp"
 #include "learn/score/x_error.hpp"
 #include "learn/score/z_error.hpp"
 #include "learn/vectors.hpp"
@@ -140,18 +141,15 @@ bool overflows(const Errors& mse) {
          std::ranges::any_of(mse.inner_f, [](double error) { return std::isinf(error); });
 }
 
-}  // namespace
-
-bool is_finite(const Estimate& estimate) {
-  return all_finite(estimate.f) && all_finite(estimate.x) && all_finite(estimate.z) &&
-         std::ranges::all_of(estimate.inner_f, all_finite);
-}
-
-Score score(const Instance& instance, const Estimate& estimate, const ScoreOptions& options) {
+/// Calls `z_is_scored` when it no longer needs the estimate of Z.
+template <class Action>
+Score score_then(const Instance& instance, const Estimate& estimate, const ScoreOptions& options, Action z_is_scored) {
   check_shapes(instance, estimate);
   if (!is_finite(estimate)) return diverged_score(instance);
 
   const Symmetry symmetry = symmetry_of(instance.seen.model);
+  const ZErrors z = z_errors(instance, estimate, symmetry);
+  z_is_scored();
   const bool atoms_are_arbitrary = symmetry.rotation.back() && !options.informed;
   std::vector<MatrixScore> matrices = score_matrices(instance.truth, estimate, symmetry);
   for (std::size_t k = 0; k < matrices.size() && !options.informed; ++k) {
@@ -167,10 +165,24 @@ Score score(const Instance& instance, const Estimate& estimate, const ScoreOptio
     // Behind a hidden layer X can be right while the matrices are not: a linear one mixes them at will.
     score.mse.x = x_error(estimate.x, instance.truth.x, symmetry, matrices.size() == 1 ? outer : std::nullopt);
   }
-  const ZErrors z = z_errors(instance, estimate, symmetry);
   score.mse.z = z.all;
   score.mse_z_unseen = z.unseen;
   return overflows(score.mse) ? diverged_score(instance) : score;
+}
+
+}  // namespace
+
+bool is_finite(const Estimate& estimate) {
+  return all_finite(estimate.f) && all_finite(estimate.x) && all_finite(estimate.z) &&
+         std::ranges::all_of(estimate.inner_f, all_finite);
+}
+
+Score score(const Instance& instance, const Estimate& estimate, const ScoreOptions& options) {
+  return score_then(instance, estimate, options, [] {});
+}
+
+Score score_releasing(const Instance& instance, Estimate estimate, const ScoreOptions& options) {
+  return score_then(instance, estimate, options, [&] { estimate.z = {}; });
 }
 
 }  // namespace spinodal
