@@ -132,6 +132,19 @@ class Learner {
   bool keeps_scale() const { return model_.activation != "sign"; }
   bool expects_means() const { return !is_linear() || Model(stand_in()).x_prior.mean() != 0; }
 
+  /// The noise comes before the activation, so nothing explains an entry outside its range.
+  void check_range(const Matrix& y) const {
+    const bool signs = model_.activation == "sign";
+    const auto found = std::ranges::find_if(y.values(), [&](double entry) {
+      return signs ? std::abs(entry) != 1 && !std::isnan(entry) : !is_linear() && entry < 0;
+    });
+    if (found == y.values().end()) return;
+    const Index at = found - y.values().begin();
+    throw InputError(fmt::format("the data are {} at row {}, column {} (counted from 0), and activation = {} gives {}",
+                                 *found, at % y.rows(), at / y.rows(), model_.activation,
+                                 signs ? "only -1 and 1; write bits as 2 y - 1" : "nothing negative"));
+  }
+
   /// `unit` is the user's value of an entry that is 1 in y.
   Fit operator()(const Matrix& y, Index atoms, double unit) const {
     Observation seen{.model = model_for(y, atoms), .atoms = atoms, .y = y};
@@ -197,6 +210,7 @@ Fit fit(const Matrix& y, const FitOptions& options) {
   const Learner learner(options);
   const Support support = support_of(y);
   check_sizes(y, support, options);
+  learner.check_range(y);
   Matrix data = restricted(y, support);
   const double unit = learner.keeps_scale() ? root_mean_square(data) : 1;
   divide(data, unit);

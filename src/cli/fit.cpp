@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "api/fit_keys.hpp"
@@ -89,8 +90,11 @@ int run(const Arguments& arguments) {
   write_fit(arguments.output, result, options);
   fmt::print("{}: {} atoms from {} samples of {} entries, in {} steps{}\n", arguments.output, options.atoms, y.cols(),
              y.rows(), result.iterations, result.converged ? "" : " (the limit; not converged)");
-  fmt::print("rho {:.3g}, delta {:.3g}, residual {:.3g} of the data's power\n", result.rho, result.delta,
-             result.residual);
+  const auto learn = options.keys.find("learn");
+  const bool learned = std::ranges::count(find_method(options.algorithm).keys, "learn", &Key::name) > 0 &&
+                       (learn == options.keys.end() || learn->second != Value(0.0));
+  fmt::print("{} rho {:.3g} and delta {:.3g}; residual {:.3g} of the data's power\n", learned ? "learned" : "assumed",
+             result.rho, result.delta, result.residual);
   return kDone;
 }
 

@@ -113,6 +113,7 @@ def test_every_type_order_and_format_gives_the_same_fit(cli, tmp_path):
     (np.ones((9, 2)), [], "3 atoms are more than the 2 samples"),
     (np.zeros((4, 4)), [], "zero or missing"), (np.ones((4, 4), complex), [], "complex"),
     (np.zeros((4, 4), "f4,f4"), [], "records"), (np.eye(4), ["rh=0.1"], 'did you mean "rho"'),
+    (np.eye(4), ["activation=sign"], "0 at row 1, column 0"), (-np.eye(4), ["activation=relu"], "nothing negative"),
     (np.eye(4), ["eta=0"], "no copy of F"), (np.eye(4), ["--algorithm", "rie"], "product alone")])
 def test_bad_input_names_its_cause_and_writes_nothing(cli, tmp_path, array, words, cause):
     np.save(tmp_path / "data.npy", array)

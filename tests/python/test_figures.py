@@ -82,10 +82,11 @@ def test_a_threshold_along_a_third_key_is_drawn_where_it_is_crossed(run, ax):
 def test_jumps_are_upright_at_their_thresholds_and_zero_is_in_view(run, ax, delta, amp, it):
     plot.error_curves(run(THEORY).select(rho=0.2, delta=delta), ax)
     amp_branches, amp_jumps, mmse_branches, mmse_jumps = (line for line in ax.lines if len(line.get_xdata()))
-    assert amp_jumps.get_xdata()[:-1] == pytest.approx([amp, amp])
-    assert mmse_jumps.get_xdata()[:-1] == pytest.approx([it, it])
+    assert amp_jumps.get_xdata()[1:3] == pytest.approx([amp, amp])
+    assert mmse_jumps.get_xdata()[1:3] == pytest.approx([it, it])
     for branches in (amp_branches, mmse_branches):
-        errors = branches.get_ydata()
+        pis, errors = branches.get_data()
+        assert not (pis % 0.25 > 0).any()  # computed points alone
         assert not (errors[1:] < errors[:-1] / 3).any()
         assert ax.get_ylim()[0] < np.nanmin(errors)
 
@@ -94,6 +95,23 @@ def test_a_jump_without_a_threshold_is_told_from_a_steep_slope():
     xs, unknown = np.arange(10.0), np.full(10, np.nan)
     assert find_jumps(xs, np.exp(-0.01 * xs - 2 * (xs > 4)), unknown) == {4: 4.5}
     assert find_jumps(xs, np.exp(-2 * xs), unknown) == {}
+    uneven = np.array([3, 3.1, 3.2, 3.3, 3.4, 8, 8.1, 8.2, 8.3, 8.4])
+    assert find_jumps(uneven, np.exp(-uneven), unknown) == {}
+
+
+def test_a_continuous_transition_is_not_drawn_as_a_jump(run, ax):
+    job = "[model]\nalpha = 4\ndelta = 0\nobserved = 0.5\npi = { from = 1, to = 6, step = 0.5 }"
+    (line,) = (line for line in plot.error_curves(run(job), ax, error="mse_z").lines if len(line.get_xdata()))
+    assert np.isfinite(line.get_ydata()).all() and line.get_ydata()[-1] == 0
+
+
+def test_the_command_says_what_its_figures_leave_out(run, tmp_path, capsys):
+    run(THEORY + "[trials]\natoms = [8]\ncount = 2\nrho = 0.15\npi = 2\n[algorithms.amp]\nsteps = 5").close()
+    with h5py.File(tmp_path / "job.h5", "r+") as file:
+        file.attrs["complete"], file["summary/status"][...] = 0, -1
+    assert main([str(tmp_path / "job.h5"), "-o", str(tmp_path), "--only", "thresholds", "--dpi", "20"]) == 0
+    said = capsys.readouterr().err
+    assert all(words in said for words in ("not finished", "at 2 points", "no rho = 0.15"))
 
 
 def test_a_threshold_is_cut_where_it_leaps_to_another_jump(run, ax):

@@ -68,7 +68,8 @@ def test_a_slice_has_the_value_that_was_asked_for_or_nothing(results):
     part = results.select(delta="0.003162", rho=[0.2, 0.32])
     assert part.theory.delta.values.tolist() == [0.00316227766] and part.theory.rho.values.tolist() == [0.2, 0.32]
     assert "trials" not in part and "trials" in results.select(rho=0.1, eta=math.inf)
-    for choice, cause in [({"rho": 0.21}, "nearest"), ({"roh": 0.2}, "no axis"), ({"algorithm": "amp"}, "choose from")]:
+    for choice, cause in [({"pi": 4.0039}, "nearest"), ({"roh": 0.2}, "no axis"),
+                          ({"algorithm": "amp"}, "choose from")]:
         with pytest.raises(spinodal.InputError, match=cause):
             results.select(**choice)
 
@@ -109,11 +110,12 @@ def test_solve_gives_numbers_where_json_has_stand_ins():
         spinodal.solve(alpha=0.5, rho=1.2, delta=0)
 
 
-def summary_of(sizes, means, sems):
+def summary_of(sizes, means, sems, diverged=0):
     """Results with a point for each row of the means."""
     axes = ("pi", "atoms")
     summary = xr.Dataset({"mse_x_mean": (axes, means), "mse_x_sem": (axes, np.broadcast_to(sems, np.shape(means))),
                           "predicted_mse_x": (axes, np.full(np.shape(means), 0.03))}, {"atoms": sizes})
+    summary = summary.assign(status=0, count=2, diverged=diverged)
     return spinodal.Results({"summary": summary}, {})
 
 
@@ -130,6 +132,8 @@ def test_extrapolation_is_the_weighted_fit_against_one_over_size():
         "sigmas": (limit - 0.03) / covariance[1, 1] ** 0.5})
     assert np.isnan(fits.mse_x_limit[1])
     assert fits.mse_x_limit[2] == pytest.approx(np.polyfit(1 / sizes[1:], means[1:], 1, w=1 / sems[1:])[1])
+    with pytest.warns(UserWarning, match="leave out trials that diverged"):
+        spinodal.extrapolate(summary_of(sizes, [means], sems, diverged=1))
     with pytest.raises(spinodal.InputError, match="3 or more sizes"):
         spinodal.extrapolate(summary_of(sizes[:2], [means[:2]], sems[:2]))
 

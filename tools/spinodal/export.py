@@ -56,9 +56,11 @@ def write_csv(group: xr.Dataset, out: TextIO) -> None:
     count = math.prod(sizes.values())
     for first in range(0, count, _ROWS_AT_ONCE):
         rows = np.unravel_index(np.arange(first, min(first + _ROWS_AT_ONCE, count)), tuple(sizes.values()))
-        if "status" in columns:
-            asked = columns["status"][rows] != results_file.NOT_ASKED_FOR
-            rows = tuple(index[asked] for index in rows)
+        kept = columns["status"][rows] != results_file.NOT_ASKED_FOR if "status" in columns else True
+        if "step" in axes or "mse_x_limit" in columns:  # the padding of a short trace, or a point without a fit
+            kept = kept & np.any([~np.isnan(columns[name][rows]) for name in columns
+                                  if "mse" in name and not name.endswith("_sizes")], axis=0)
+        rows = tuple(index[np.broadcast_to(kept, index.shape)] for index in rows)
         writer.writerows(zip(*(_cells(column[rows]) for column in columns.values())))
 
 
@@ -72,6 +74,9 @@ def _export(arguments: argparse.Namespace) -> None:
     else:
         raise InputError(f'{arguments.file} has no group "{name}"{" in this slice" if arguments.select else ""}; '
                          f'choose from {", ".join(results)}')
+    # A key that is fixed here and varies elsewhere in the file could not be guessed from the rows.
+    axes = {axis for other in results.values() for axis in other.dims}
+    group = group.assign({key: value for key, value in group.attrs.items() if key in axes})
     if arguments.output is None:
         write_csv(group, sys.stdout)
         return

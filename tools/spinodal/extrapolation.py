@@ -1,8 +1,11 @@
 """The limit of each measured error as the number of atoms R grows."""
+import warnings
+
 import numpy as np
 import xarray as xr
 from scipy.special import chdtrc
 
+from .caveats import missing_trials
 from .errors import InputError
 from .results import Results
 
@@ -57,6 +60,8 @@ def extrapolate(results: Results) -> xr.Dataset:
     if sizes < FEWEST_SIZES:
         raise InputError(f"extrapolation needs trials at {FEWEST_SIZES} or more sizes, and these results have {sizes}; "
                          "add some to `atoms` in [trials] and run the job again")
+    for caveat in missing_trials(results):
+        warnings.warn(caveat, stacklevel=2)
     summary = results.summary
     fits = xr.Dataset(attrs=summary.attrs)
     for error in (name.removesuffix("_sem") for name in map(str, summary) if "mse" in name and name.endswith("_sem")):

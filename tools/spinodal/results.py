@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from .errors import InputError
 
 FORMAT_VERSION = 1
-NOT_ASKED_FOR = -2  # a value of `status`
+NOT_ASKED_FOR, PENDING, FAILED = -2, -1, 3  # values of `status`
 
-# A number may be typed as figures print it, with four digits.
-_TYPING_TOLERANCE = 1e-3
+# A number may be typed as figures print it, rounded to this many digits, or to more.
+_FEWEST_DIGITS = 4
 
 
 class Results(Mapping[str, xr.Dataset]):
@@ -101,7 +101,7 @@ class Results(Mapping[str, xr.Dataset]):
         if number in values:
             return number
         nearest = values[np.argsort(np.abs(values - number))[:4]]
-        if values.dtype.kind == "f" and np.isclose(number, nearest[0], rtol=_TYPING_TOLERANCE, atol=0):
+        if values.dtype.kind == "f" and number in (float(f"{nearest[0]:.{n}g}") for n in range(_FEWEST_DIGITS, 17)):
             return nearest[0]
         raise InputError(f"{key} = {typed} is not on the grid; the nearest values are "
                          + ", ".join(f"{value:.12g}" for value in sorted(nearest)))
@@ -127,9 +127,19 @@ def open(path: str | os.PathLike[str]) -> Results:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else "it is damaged, or not an HDF5 file"
         raise InputError(f"cannot read {path}: {cause}") from error
+    try:
+        return _read(file, path)
+    except InputError:
+        file.close()
+        raise
+    except Exception as error:  # the libraries raise all kinds on a damaged file
+        file.close()
+        raise InputError(f"cannot read {path}: it is damaged ({error})") from error
+
+
+def _read(file: Any, path: str | os.PathLike[str]) -> Results:
     version = file.attrs.get("format_version")
     if version != FORMAT_VERSION:
-        file.close()
         raise InputError(f"{path} is not a results file of `spinodal run`" if version is None else
                          f"{path} has format {version}, and this package reads {FORMAT_VERSION}; install a newer one")
     store: Any = xr.backends.H5NetCDFStore

@@ -1,5 +1,6 @@
 """spinodal-plot: every figure that a file supports."""
 import argparse
+import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -8,6 +9,7 @@ import matplotlib
 
 from .. import results as results_file
 from ..arguments import exit_status, parser_for, selected
+from ..caveats import caveats
 from ..errors import InputError
 from ..program import read_landscape
 from .figures import Panel, Wishes, lay_out, supported_figures
@@ -35,6 +37,8 @@ def _figures(arguments: argparse.Namespace) -> dict[str, list[Panel]]:
     if not figures:
         raise InputError(f"{path} has nothing to draw{' in this slice' if arguments.select else ''}: a figure needs "
                          "results at several values of a key, or traces; `spinodal status` prints a single point")
+    for caveat in caveats(results):
+        print(f"{path}: {caveat}", file=sys.stderr)
     return figures
 
 

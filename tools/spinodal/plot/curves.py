@@ -39,6 +39,12 @@ def _excess(results: Results, x: str, kind: str) -> Floats:
     return over((results.transitions[f"{along}_{kind}"] - results.theory[along]).broadcast_like(xs), x)
 
 
+def _has_branches(results: Results) -> bool:
+    """Without a turning point or a second fixed point, a threshold is a continuous transition."""
+    turns = "transitions" in results and results.transitions["spinodals"].notnull().any()
+    return bool(turns or (results.theory["informed_mse_x"] < 0.999 * results.theory["amp_mse_x"]).any())
+
+
 def _fixed_points(results: Results) -> dict[str, str]:
     """The label of each fixed point that gets a line. One that would lie hidden under the AMP-MSE gets none."""
     def differs(fixed_point: str) -> bool:
@@ -60,9 +66,10 @@ def _draw_theory(ax: Axes, results: Results, error: str, x: str, colour: str, la
         if name not in theory:
             continue
         errors = over(theory[name], x)
-        branches, uprights = cut_at_jumps(xs, errors, find_jumps(xs, errors, _excess(results, x, threshold)))
+        jumps = find_jumps(xs, errors, _excess(results, x, threshold)) if _has_branches(results) else {}
+        branches, guides = cut_at_jumps(xs, errors, jumps)
         ax.plot(*branches, color=colour, **line)
-        ax.plot(*uprights, color=colour, linewidth=0.7, linestyle=(0, (1, 2)))
+        ax.plot(*guides, color=colour, linewidth=0.7, linestyle=(0, (1, 2)))
         ax.plot([], [], color=INK, label=label, **line)
     if f"rie_{error}" in theory:
         ax.plot(xs, over(theory[f"rie_{error}"], x), color=colour, **_RIE_LINE)

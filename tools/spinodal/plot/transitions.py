@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from ..results import Results
 from . import notation
-from .jumps import log_steps, stand_out
+from .jumps import stand_out
 from .slices import along_key, over
 from .style import THRESHOLD_LINES, Floats
 
@@ -42,7 +42,7 @@ def _draw_line(ax: Axes, threshold: Floats, other: Floats, upright: bool, **look
     outside the picture, so that the line is seen to leave it.
     """
     (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
-    leaps = np.flatnonzero(stand_out(log_steps(threshold), _SMALLEST_LEAP)) + 1
+    leaps = np.flatnonzero(stand_out(other, threshold, _SMALLEST_LEAP)) + 1
     threshold = np.where(threshold == 0, np.nan, np.minimum(threshold, 1e3 * abs(right if upright else top)))
     xs, ys = np.insert([threshold, other] if upright else [other, threshold], leaps, np.nan, axis=1)
     if not ((left <= xs) & (xs <= right) & (bottom <= ys) & (ys <= top)).any():

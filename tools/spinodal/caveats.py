@@ -1,0 +1,31 @@
+"""What a figure or a fit cannot show about the results that it is made from."""
+from collections.abc import Iterator
+
+import numpy as np
+
+from .results import FAILED, PENDING, Results
+
+
+def missing_trials(results: Results) -> Iterator[str]:
+    """Those that are missing tend to be the slow and failing ones, so the rest flatter an algorithm."""
+    if "summary" not in results:
+        return
+    summary = results.summary
+    for points, why in [(summary["status"].isin([PENDING, FAILED]), "are pending or have failed"),
+                        (summary["diverged"] > 0, "diverged")]:
+        if count := int((points & (summary["count"] > 0)).sum()):
+            yield f"at {count} point{'s' * (count > 1)}, the mean errors leave out trials that {why}"
+
+
+def caveats(results: Results) -> Iterator[str]:
+    if not results.complete:
+        yield "the run has not finished"
+    yield from missing_trials(results)
+    if "summary" not in results or "theory" not in results:
+        return
+    for key in map(str, results.summary.dims):
+        on_grid = results.theory.get(key, results.theory.attrs.get(key))
+        if on_grid is not None and key not in ("pi", results.attrs["along"]):
+            if (apart := np.setdiff1d(results.summary[key], on_grid)).size:
+                yield (f"the theory has no {key} = {apart[0]:g}, so the trials there show beside it only in figures "
+                       f"that have {key} along a side")
