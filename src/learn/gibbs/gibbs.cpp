@@ -218,11 +218,13 @@ std::optional<std::string> objection(const Parameters& model, Start /*start*/) {
   return std::nullopt;
 }
 
-Demand demand(const Parameters& model, const Shape& shape, const Assignments& settings, Start /*start*/) {
+Demand demand(const Parameters& model, const Shape& shape, const Assignments& settings, Start start) {
   const auto n = static_cast<double>(shape.n);
   const auto r = static_cast<double>(shape.r);
   const auto p = static_cast<double>(shape.p);
   const double steps = std::get<double>(settings.at("steps"));
+  const bool stops_early = start == Start::informed && std::get<double>(settings.at("tolerance")) > 0;
+  const double usual_steps = stops_early ? std::min(steps, 700.0) : steps;
   const bool complete = model.observed == 1;
   const auto own_factor = [&](double size, double rows) {
     return 1e-6 + size * size * (3e-9 + 0.05e-9 * size + (complete ? 0 : 2 * rows / 25e9));
@@ -230,7 +232,7 @@ Demand demand(const Parameters& model, const Shape& shape, const Assignments& se
   const double values =
       model.x_prior == "binary" || (complete && model.rho == 1) ? 0 : p * own_factor(model.rho * r, n);
   const double rows = model.eta == 0 ? 0 : (complete ? 2 : n) * own_factor(r, p);
-  return {.seconds = steps * (r * p * (20e-9 + 0.5e-9 * n + 4 * r / 25e9) + values + rows),
+  return {.seconds = usual_steps * (r * p * (20e-9 + 0.5e-9 * n + 4 * r / 25e9) + values + rows),
           .bytes = 8 * (9 * n * p + 8 * r * p + 12 * n * r + 4 * r * r),
           .most_steps = static_cast<std::int64_t>(steps)};
 }
