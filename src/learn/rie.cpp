@@ -11,8 +11,9 @@
 #include "model/products.hpp"
 
 // The best shrinkage is y_i - delta phi_i, with phi_i = (P - N) / y_i + sum_j [1 / (y_i - y_j) + 1 / (y_i + y_j)] for
-// N <= P. At a finite size the sum has to be smoothed, and no one width suits every delta. So phi is taken at several
-// widths, and these and y itself are mixed with the weights that minimise Stein's unbiased estimate of the error.
+// N <= P. At a finite size the sum has to be smoothed, and no one width suits every delta. So the best linear filter is
+// corrected by phi at several widths, with the weights that minimise Stein's unbiased estimate of the error. That
+// estimate is itself noisy, which matters in strong noise, so a weight that does not stand out from it is dropped.
 
 namespace spinodal {
 namespace {
@@ -20,6 +21,8 @@ namespace {
 constexpr Index kMostWidths = 4;
 constexpr Index kValuesForEachWidth = 16;
 constexpr double kWidthRatio = 3;
+constexpr double kDoubt = 2;         ///< a weight is dropped once its square is under this many times its variance
+constexpr double kDependent = 1e-8;  ///< a term with less than this share of its length left lies in the others' span
 
 /// Singular values come from Y Y^T, which resolves a noise down to this share of the second moment of Z.
 constexpr double kLeastNoise = 1e-13;
@@ -28,6 +31,11 @@ constexpr double kLeastNoise = 1e-13;
 struct Shrinkage {
   std::vector<double> value;
   std::vector<double> slope;
+
+  void add(double factor, const Shrinkage& other) {
+    add_scaled(factor, other.value, value);
+    add_scaled(factor, other.slope, slope);
+  }
 };
 
 Shrinkage repulsion(std::span<const double> y, double excess, double width) {
@@ -48,38 +56,52 @@ Shrinkage repulsion(std::span<const double> y, double excess, double width) {
   return phi;
 }
 
-/// The divergence of U diag(phi) V^T as a function of Y (Candes, Sing-Long and Trzasko, 2013).
-double divergence(const Shrinkage& phi, std::span<const double> y, double excess) {
-  double sum = 0;
+/// Of the Jacobian J of U diag(phi) V^T as a function of Y (Candes, Sing-Long and Trzasko, 2013).
+struct Traces {
+  double first = 0;   ///< of J, the divergence
+  double second = 0;  ///< of J^2
+
+  void add(double eigenvalue, double times = 1) {
+    first += times * eigenvalue;
+    second += times * eigenvalue * eigenvalue;
+  }
+};
+
+Traces jacobian_traces(const Shrinkage& phi, std::span<const double> y, double excess) {
+  Traces traces;
   for (std::size_t i = 0; i < y.size(); ++i) {
-    sum += phi.slope[i] + excess * phi.value[i] / y[i];
+    traces.add(phi.slope[i]);
+    traces.add(phi.value[i] / y[i], excess);
     for (std::size_t j = 0; j < i; ++j) {
-      sum += (phi.value[i] + phi.value[j]) / (y[i] + y[j]);
-      sum += y[i] == y[j] ? phi.slope[i] : (phi.value[i] - phi.value[j]) / (y[i] - y[j]);
+      traces.add((phi.value[i] + phi.value[j]) / (y[i] + y[j]));
+      traces.add(y[i] == y[j] ? phi.slope[i] : (phi.value[i] - phi.value[j]) / (y[i] - y[j]));
     }
   }
-  return sum;
+  return traces;
 }
 
 /// The factor by which each singular value y is multiplied. `excess` is |P - N|.
 std::vector<double> shrink_factors(const std::vector<double>& y, double excess, double delta) {
   const auto size = static_cast<Index>(y.size());
-  std::vector<Shrinkage> terms;
-  for (Index k = 0; k < std::clamp<Index>(size / kValuesForEachWidth, 1, kMostWidths); ++k) {
-    terms.push_back(repulsion(y, excess, std::sqrt(delta) / 2 * std::pow(kWidthRatio, k)));
-  }
-  if (size >= kValuesForEachWidth) terms.push_back({y, std::vector<double>(size, 1)});
+  const double entries = static_cast<double>(size) * (static_cast<double>(size) + excess);
+  std::vector<double> factors(size, 1 - delta * entries / dot(y, y));
+  std::vector<Shrinkage> terms{{y, std::vector<double>(size, 1)}};  // orthogonal, from the smoothest on
+  for (Index k = std::clamp<Index>(size / kValuesForEachWidth, 1, kMostWidths) - 1; k >= 0; --k) {
+    Shrinkage phi = repulsion(y, excess, std::sqrt(delta) / 2 * std::pow(kWidthRatio, k));
+    const double whole_length = norm(phi.value);
+    for (const Shrinkage& term : terms) phi.add(-dot(phi.value, term.value) / dot(term.value, term.value), term);
+    if (!(norm(phi.value) > kDependent * whole_length)) continue;
 
-  Matrix basis(size, static_cast<Index>(terms.size()));
-  Matrix gain(basis.cols(), 1);
-  for (Index k = 0; k < basis.cols(); ++k) {
-    std::ranges::copy(terms[k].value, basis.col(k).begin());
-    gain(k, 0) = delta * divergence(terms[k], y, excess) / normalise(basis.col(k));
+    // Stein's estimate of the overlap of phi with Z, and its variance.
+    const double square = dot(phi.value, phi.value);
+    const Traces traces = jacobian_traces(phi, y, excess);
+    const double overlap = -delta * traces.first;
+    const double doubt = kDoubt * delta * (square + delta * traces.second);
+    const double weight = overlap * overlap > doubt ? (overlap - doubt / overlap) / square : 0;
+    for (Index i = 0; i < size; ++i) factors[i] += weight * phi.value[i] / y[i];
+    terms.push_back(std::move(phi));
   }
-  const Matrix weights = solve_spd(product(whole(basis).t(), whole(basis)), gain);
-  const Matrix loss = product(whole(basis), whole(weights));
-  std::vector<double> factors(size);
-  for (Index i = 0; i < size; ++i) factors[i] = std::max(0.0, 1 - loss(i, 0) / y[i]);
+  for (double& factor : factors) factor = std::max(factor, 0.0);
   return factors;
 }
 

@@ -13,11 +13,14 @@ namespace {
 /// The share of X that a spectral estimate is taken to explain. AMP corrects it within a few steps.
 constexpr double kSpectralOverlap = 0.25;
 
+/// The least error of an informed start, as a share of the variance. Without noise the truth itself is a fixed point,
+/// also where it is an unstable one.
+constexpr double kLeastBlur = 1e-6;
+
 }  // namespace
 
 Belief blurred(const Matrix& truth, const Moments& prior, double overlap, const Random& random) {
-  const double known = std::max(0.0, 1 - (1 - overlap) * prior.second() / prior.variance);
-  if (known == 1) return {truth, 0};
+  const double known = std::clamp(1 - (1 - overlap) * prior.second() / prior.variance, 0.0, 1 - kLeastBlur);
   const double blur = std::sqrt(known * (1 - known) * prior.variance);
   Matrix mean(truth.rows(), truth.cols());
   for (Index j = 0; j < truth.cols(); ++j) {

@@ -23,7 +23,7 @@ struct Moments {
 };
 
 /// The truth, blurred until its overlap is that share of the second moment, or that of the prior's mean if this is
-/// more. The error of the mean equals the variance, as it does for a posterior.
+/// more. The error of the mean equals the variance, as it does for a posterior, and is never quite 0.
 Belief blurred(const Matrix& truth, const Moments& prior, double overlap, const Random& random);
 inline Belief blurred(const Matrix& truth, const Prior& prior, double overlap, const Random& random) {
   return blurred(truth, Moments{prior.mean(), prior.variance()}, overlap, random);

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <boost/test/unit_test.hpp>
 #include <cmath>
 
@@ -120,6 +122,18 @@ BOOST_AUTO_TEST_CASE(assume_changes_the_student_and_not_the_instance) {
   BOOST_TEST(!objection(algorithm_of("l1", {}, {{"activation", "linear"}}), one_bit, Start::blind).has_value());
 }
 
+BOOST_AUTO_TEST_CASE(an_informed_start_leaves_a_truth_that_the_data_cannot_hold) {
+  const Parameters few_equations = model_of("alpha=0.1 pi=0.25 rho=0.2 delta=0 eta=0");
+  const Parameters undetectable = model_of("alpha=0.5 pi=2 rho=0.2 delta=1");
+  for (const std::string name : {"amp", "amp-full"}) {
+    BOOST_TEST_INFO_SCOPE(name);
+    const Algorithm algorithm = algorithm_of(name);
+    BOOST_TEST(mean_errors(few_equations, 256, 1, algorithm, Start::informed).x == predict(few_equations).informed.x,
+               tolerance(0.1));
+    BOOST_TEST(mean_errors(undetectable, 128, 1, algorithm, Start::informed).f == 1, tolerance(0.15));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_smallest_and_emptiest_problems_end_with_a_status) {
   for (const Method& method : built_in_methods()) {
     for (const std::string keys : {"alpha=1 pi=1 rho=0.5", "alpha=3 pi=0.6 rho=0.5", "alpha=0.6 pi=3 rho=1e-3",
@@ -189,7 +203,7 @@ BOOST_AUTO_TEST_CASE(every_prior_meets_every_channel) {
           "activation=relu outlier_share=0.1", "outlier_share=0.3 outliers=rows"}) {
       for (const std::string noise : {"delta=0", "delta=1e-2"}) {
         BOOST_TEST_INFO_SCOPE(x << " " << channel << " " << noise);
-        const Parameters model = model_of("alpha=4 pi=4 rho=0.25 eta=0.1 " + x + " " + channel + " " + noise);
+        const Parameters model = model_of(fmt::format("alpha=4 pi=4 rho=0.25 eta=0.1 {} {} {}", x, channel, noise));
         const Algorithm algorithm = algorithm_of("amp-full", {{"steps", 25.0}, {"overlap", 0.7}});
         const TrialResult result =
             run_trial(model, {.atoms = 32}, algorithm, {.start = Start::informed, .trace = true});
@@ -204,6 +218,12 @@ BOOST_AUTO_TEST_CASE(without_noise_recovery_is_exact) {
   BOOST_TEST(mean_errors(sensing, 256, 1, algorithm_of("amp-full")).x < 1e-12);
   const Parameters blind = model_of("alpha=1 pi=8 rho=0.15 delta=0");
   BOOST_TEST(mean_errors(blind, 32, 1, algorithm_of("amp-full")).f < 1e-10);
+}
+
+BOOST_AUTO_TEST_CASE(a_blind_start_takes_a_large_mean) {
+  // The mean adds only one direction, so the best error is about that of zero-mean Gaussian factors.
+  const double error = mean_errors(model_of("alpha=2 pi=4 delta=0.2 x_mean=2"), 24, 2, algorithm_of("amp-full")).z;
+  BOOST_TEST(error == rie_mse_z(model_of("alpha=2 pi=4 delta=0.2")), tolerance(0.2));
 }
 
 BOOST_AUTO_TEST_CASE(learning_mends_a_wrong_density_and_noise) {
@@ -288,10 +308,15 @@ BOOST_AUTO_TEST_CASE(trials_match_the_error_at_infinite_size) {
   for (const std::string shape : {"alpha=0.5 pi=4 rho=0.2", "alpha=2 pi=0.5 rho=1", "alpha=1.25 pi=1.25 rho=1"}) {
     for (const std::string delta : {"1e-4", "1e-3", "1e-2", "0.05", "0.2"}) {
       BOOST_TEST_INFO_SCOPE(shape << " delta=" << delta);
-      const Parameters model = model_of(shape + " delta=" + delta);
+      const Parameters model = model_of(fmt::format("{} delta={}", shape, delta));
       BOOST_TEST(mean_errors(model, 512, 1, algorithm_of("rie")).z == rie_mse_z(model), tolerance(0.02));
     }
   }
+}
+
+BOOST_AUTO_TEST_CASE(overwhelming_noise_leaves_no_more_than_the_power_of_z) {
+  const Parameters model = model_of("alpha=0.5 pi=4 rho=0.2 delta=10");
+  BOOST_TEST(mean_errors(model, 256, 4, algorithm_of("rie")).z == rie_mse_z(model), tolerance(0.02));
 }
 
 // Troiani, Erba, Krzakala, Maillard and Zdeborova (2022).

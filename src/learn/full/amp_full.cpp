@@ -6,9 +6,11 @@
 #include "learn/annealing.hpp"
 #include "learn/full/iteration.hpp"
 #include "learn/interruption.hpp"
+#include "learn/linalg.hpp"
 #include "learn/regression.hpp"
 #include "learn/settings.hpp"
 #include "learn/vectors.hpp"
+#include "model/products.hpp"
 
 namespace spinodal {
 namespace {
@@ -43,13 +45,37 @@ bool replaces_at(std::int64_t step, std::int64_t annealed_steps) {
   return step % kStepsBetweenReplacements == 0 && time > kFirstReplacement && time < kExtraNoise.slow_share;
 }
 
+/// Columns of Y as atoms. A mean of X adds much the same vector to every column, so they are taken without it, and then
+/// shifted until their sum explains it.
+Matrix first_atoms(const Lesson& lesson, const Model& model, double x_scale) {
+  const double x_mean = x_scale * model.x_prior.mean();
+  const auto atoms = static_cast<double>(lesson.seen.atoms);
+  Matrix rows = transposed(lesson.seen.y);
+  std::vector<double> means(rows.cols());
+  for (Index i = 0; x_mean != 0 && i < rows.cols(); ++i) {
+    for (const double entry : rows.col(i)) means[i] += std::isnan(entry) ? 0 : entry;
+    means[i] /= static_cast<double>(std::max<Index>(count_seen(rows.col(i)), 1));
+    for (double& entry : rows.col(i)) entry -= means[i];
+  }
+  Matrix f = sample_atoms(transposed(rows), lesson.seen.atoms, lesson.seed);
+  rescale(std::sqrt(model.f_prior.second_moment()), f.values());
+  if (x_mean == 0 || !model.channel(false).activation().linear()) return f;
+
+  // A mean so small that it hardly shows in the rows says little about their sums.
+  const double mean_noise =
+      (second_moments(lesson.model).z * x_scale * x_scale + lesson.model.delta) / static_cast<double>(rows.rows());
+  const double gain = x_mean / (x_mean * x_mean + mean_noise / model.f_prior.second_moment());
+  const Matrix sums = product(whole(f), whole(Matrix(f.cols(), 1, 1)));
+  for (Index j = 0; j < f.cols(); ++j) {
+    for (Index i = 0; i < f.rows(); ++i) f(i, j) += (gain * std::sqrt(atoms) * means[i] - sums(i, 0)) / atoms;
+  }
+  return f;
+}
+
 Iteration first_iteration(const Lesson& lesson, double x_scale, std::int64_t annealed_steps) {
   const Model model(lesson.model);
   Belief f = starting_f(lesson, model);
-  if (annealed_steps > 0) {
-    f = {sample_atoms(lesson.seen.y, lesson.seen.atoms, lesson.seed), 0};
-    rescale(std::sqrt(model.f_prior.second_moment()), f.mean.values());
-  }
+  if (annealed_steps > 0) f = {first_atoms(lesson, model, x_scale), 0};
   Belief x = starting_x(lesson, model);
   if (lesson.informed == nullptr) {
     rescale(x_scale, x.mean.values());

@@ -36,7 +36,8 @@ void Average::compare_halves() {
     const double error = gap * early_count_ * late_count_ / (count * count);
     const double variance = (squares_ - offset / count) / count + error;
     time_before_ = time_;
-    time_ = variance > 0 ? std::max(1.0, count * error / variance) : kInfinity;
+    time_ = kInfinity;
+    if (variance > 0) time_ = std::max(1.0, count * error / variance);
   }
   add_scaled(1, late_.values(), early_.values());
   std::ranges::fill(late_.values(), 0);

@@ -19,6 +19,10 @@ namespace {
 
 constexpr double kRecoveredCosine = 0.99;
 
+/// An informed estimate of F with less than this share of the true power has faded away. It still points at its start,
+/// and a fitted scale would blow that trace up again.
+constexpr double kFadedPower = 0.05;
+
 void check_shape(const Matrix& estimate, const Matrix& truth, std::string_view name) {
   if (estimate.empty() || (estimate.rows() == truth.rows() && estimate.cols() == truth.cols())) return;
   const bool flipped = estimate.rows() == truth.cols() && estimate.cols() == truth.rows();
@@ -147,7 +151,11 @@ Score score_then(const Instance& instance, const Estimate& estimate, const Score
   check_shapes(instance, estimate);
   if (!is_finite(estimate)) return diverged_score(instance);
 
-  const Symmetry symmetry = symmetry_of(instance.seen.model);
+  Symmetry symmetry = symmetry_of(instance.seen.model);
+  if (options.informed && symmetry.columns.size() == 1 && !estimate.f.empty() &&
+      mean_square(estimate.f) < kFadedPower * mean_square(instance.truth.f)) {
+    symmetry.columns.front() = Freedom::none;
+  }
   const ZErrors z = z_errors(instance, estimate, symmetry);
   z_is_scored();
   const bool atoms_are_arbitrary = symmetry.rotation.back() && !options.informed;

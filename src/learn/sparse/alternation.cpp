@@ -293,7 +293,8 @@ Estimate Alternation::estimate() const {
     rescale(length, fit.atoms.col(j));
     for (Index p = 0; p < fit.codes.cols(); ++p) fit.codes(j, p) *= length > 0 ? root_atoms / length : 0;
   }
-  return {lesson_.model.eta == 0 ? copy_.mean : std::move(fit.atoms), std::move(fit.codes)};
+  if (lesson_.model.eta == 0) fit.atoms = copy_.mean;
+  return {std::move(fit.atoms), std::move(fit.codes)};
 }
 
 }  // namespace
