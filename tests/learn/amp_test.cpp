@@ -227,6 +227,7 @@ BOOST_AUTO_TEST_CASE(an_informed_start_does_not_flatter) {
   // Fewer equations than non-zero entries: the truth is a fixed point, but an unstable one.
   const std::string starved = "eta=0 alpha=0.1 pi=0.25 rho=0.2 delta=0";
   BOOST_TEST(off(trial_of(starved, 256, {}, informed).score.mse.x, predict(model_of(starved)).informed.x) < 0.15);
+  BOOST_TEST(trial_of("alpha=0.5 pi=1.2 rho=0.2 delta=0", 64, {}, informed).score.mse.x > 0.05);  // as with F unknown
   // Nothing can be detected, so no more than chance may be left of the start.
   BOOST_TEST(trial_of("alpha=0.5 pi=2 rho=0.2 delta=1", 128, {}, informed).score.mse.f > 0.85);
 }

@@ -38,16 +38,23 @@ double safe_norm(std::span<const double> values) {
 
 Matching match_columns(const Matrix& estimate, const Matrix& truth, Freedom freedom) {
   const Matrix a = unit_columns(estimate);
-  const Matrix b = unit_columns(truth);
+  std::vector<double> shrink(truth.cols());  // in place of a second copy, which would set a trial's peak of memory
+  for (Index j = 0; j < truth.cols(); ++j) {
+    const double length = safe_norm(truth.col(j));
+    shrink[j] = length > 0 ? 1 / length : 0;
+  }
   Matching matching{std::vector<Index>(truth.cols())};
   if (freedom == Freedom::none) {
     std::iota(matching.source.begin(), matching.source.end(), 0);
   } else {
-    Matrix gain = product(whole(a).t(), whole(b));
+    Matrix gain = product(whole(a).t(), whole(truth));
+    for (Index j = 0; j < truth.cols(); ++j) rescale(shrink[j], gain.col(j));
     for (double& cosine : gain.values()) cosine *= freedom == Freedom::positive_scale ? std::abs(cosine) : cosine;
     matching.source = best_assignment(gain);
   }
-  for (Index j = 0; j < truth.cols(); ++j) matching.cosine.push_back(dot(a.col(matching.source[j]), b.col(j)));
+  for (Index j = 0; j < truth.cols(); ++j) {
+    matching.cosine.push_back(shrink[j] * dot(a.col(matching.source[j]), truth.col(j)));
+  }
   return matching;
 }
 
