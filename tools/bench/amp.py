@@ -100,7 +100,7 @@ def against_numpy(build: Path, scratch: Path) -> None:
 
 
 def sklearn_seconds(build: Path, scratch: Path, trial: int) -> float:
-    """With as few iterations as recover this instance, which only someone who knows the truth could choose.
+    """With as few iterations as recover this instance, which only the truth can tell.
 
     Where it stays an atom short, the last try counts as if it had recovered.
     """
