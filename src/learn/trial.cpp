@@ -5,6 +5,10 @@
 #include <chrono>
 #include <cmath>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "learn/score/releasing.hpp"
 #include "model/keys.hpp"
 #include "spinodal/error.hpp"
@@ -129,6 +133,9 @@ TrialResult run_trial(const Parameters& teacher, const InstanceId& id, const Alg
 
   if (set_aside) {
     instance = {};
+#ifdef __GLIBC__
+    malloc_trim(0);  // or the algorithm's freed work space would stay resident beside the truth
+#endif
     instance = plant(teacher, id, options.stop);
     if (options.stop.stop_requested()) return {.outcome = Outcome::interrupted};
   }

@@ -196,6 +196,12 @@ BOOST_AUTO_TEST_CASE(an_informed_start_in_noise_comes_near_the_bayes_error) {
   BOOST_TEST(off(mean_errors(model, 64, 4, algorithm_of("amp"), Start::informed).z, 0.0083) < 0.08);
 }
 
+BOOST_AUTO_TEST_CASE(a_failed_search_still_denoises_as_well_as_a_linear_filter) {
+  const Errors mean =
+      mean_errors(model_of("alpha=2 pi=4 rho=0.2 delta=0.5"), 64, 2, algorithm_of("amp", {{"steps", 1200.0}}));
+  BOOST_TEST(mean.z < 0.2 * 0.5 / (0.2 + 0.5));
+}
+
 BOOST_AUTO_TEST_CASE(errors_follow_the_noise_far_below_single_precision) {
   for (const std::string delta : {"1e-6", "1e-9", "1e-12"}) {
     const std::string text = "alpha=0.7 pi=0.25 rho=0.2 eta=0 delta=" + delta;

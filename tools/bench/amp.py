@@ -86,7 +86,8 @@ def error_of(build: Path, scratch: Path, f: sklearn_learner.Floats) -> float:
 
 def against_numpy(build: Path, scratch: Path) -> None:
     atoms, steps = 128, 100
-    amp = NumpyAmp(generate(build, scratch, f"pi=6 rho={NumpyAmp.RHO} --atoms {atoms}").astype(np.float32, order="C"), atoms)
+    y = generate(build, scratch, f"pi=6 rho={NumpyAmp.RHO} --atoms {atoms}")
+    amp = NumpyAmp(y.astype(np.float32, order="C"), atoms)
     ours = theirs = math.inf
     for _ in range(ROUNDS):
         begin = time.process_time()

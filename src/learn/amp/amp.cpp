@@ -146,10 +146,7 @@ std::vector<Key> keys() {
   Key damping = damping_key(0);
   damping.range.has_low = true;
   damping.help += ", and 0 adjusts itself";
-  // Without noise the truth itself is a fixed point, stable or not.
-  Key overlap = overlap_key();
-  overlap.fallback = 0.999999;
-  return {steps, tolerance_key(1e-6), damping, learn_key(), overlap};
+  return {steps, tolerance_key(1e-6), damping, learn_key(), overlap_key()};
 }
 
 }  // namespace

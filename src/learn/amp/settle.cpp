@@ -70,6 +70,7 @@ Outcome iterate(Solver<T>& solver, const Problem& problem, Calibration& calibrat
   const double slack = std::sqrt(options.tolerance);
   const double noise = least_noise(problem.model);
   double thaw = options.found != nullptr ? kFirstHeat * calibration.power() : 0;
+  bool judging = false;
   for (double time = 0; course.steps() < options.last_step; time += pace.damping()) {
     const double heat = std::max(options.learn ? calibration.noise() : 0, floor);
     const bool thawing = thaw > noise + heat;
@@ -83,6 +84,8 @@ Outcome iterate(Solver<T>& solver, const Problem& problem, Calibration& calibrat
       if (options.learn) solver.x_prior().activity();
       continue;
     }
+    // A step reports the change of the one before, so the first that is judged must not pass for a fixed point.
+    if (!std::exchange(judging, true)) pace.reset();
     const std::optional<Outcome> outcome = pace.judge(moved);
     if (outcome == Outcome::diverged) return *outcome;
     bool calibrated = true;
