@@ -1,5 +1,4 @@
 """Every shipped job, shrunk with --set."""
-import json
 import tomllib
 
 import pytest
@@ -33,7 +32,7 @@ def shrinking(job):
             changes |= {f"{table}.atoms": [ATOMS], f"{table}.count": 1}
     changes |= {"trials.pi": 1 for path, pi in leaves(job.get("trials", {}), "trials")
                 if path == "trials.pi" and isinstance(pi, float) and pi * ATOMS < 1}
-    return [word for path, value in changes.items() for word in ("--set", f"{path}={json.dumps(value)}")]
+    return [word for path, value in changes.items() for word in ("--set", f"{path}={value}")]
 
 
 @pytest.mark.parametrize("path", JOBS, ids=lambda path: path.stem)
