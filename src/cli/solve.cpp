@@ -78,6 +78,10 @@ int print_solution(const Parameters& parameters, const SolveOptions& options, bo
   const Solution solution = solve(parameters, options);
   fmt::print("{}",
              json ? to_json(solution_json(solution, options.along)) + '\n' : solution_text(solution, options.along));
+  if (!json && known_matrix(parameters) && options.along == "pi") {
+    fmt::print(
+        "\nWith a known matrix (eta=0) nothing depends on pi. For the thresholds in alpha, add --along alpha.\n");
+  }
   std::set<std::string> failures{solution.thresholds.failure, solution.prediction ? solution.prediction->failure : "",
                                  solution.critical ? solution.critical->failure : ""};
   failures.erase("");

@@ -29,6 +29,21 @@ constexpr double kAtEnd = 1e-3;      ///< distance in log s_X from the end of a 
 constexpr double kMostLogSnr = 200;
 constexpr double kFaintSnr = 1e-3;  ///< from the data, which leaves F as its copy has it
 
+/// Where the gradient of X's equation is under this, rounding hides the tangent, and the curve turns too sharply.
+constexpr double kFlatGradient = 1e-3;
+constexpr double kFirmSlope = 0.1;     ///< d log pi / d log s_F of a class that is far from a turn of its own
+constexpr double kMostBlur = 1e-3;     ///< a point whose pi is less exact makes no node
+constexpr double kLeastFlatSteps = 8;  ///< across a window
+constexpr double kFirstProbe = 3e-3;   ///< in log s_F: short enough not to pass a turn of a binary F
+constexpr double kMostLogFSnr = 400;
+
+constexpr double kFartherOut = 1e3;  ///< factor in pi between the tries to start at the end of a window
+constexpr int kMostTries = 8;
+
+/// Two classes whose noises tie to rounding turn unstable together, and there the curve forks. Giving the quiet rows
+/// this much more of log pi turns the fork into the bend that any larger difference in noise makes.
+constexpr double kTieBreak = 1e-11;
+
 /// Starts are sought over this range of the log ratio of the two s_F, in short steps where both can have features.
 constexpr double kWidestRatio = 160;
 constexpr double kCloseRatio = 15;
@@ -72,6 +87,8 @@ void TracedCurve::add_limits(double first, double last) {
   points_.insert(points_.begin(), points_.front());
   nodes_.push_back({nodes_.back().t + 1, last});
   points_.push_back(points_.back());
+  flat_.insert(flat_.begin(), false);
+  flat_.push_back(false);
 }
 
 State TracedCurve::state_at(const Vector& y) const {
@@ -84,7 +101,8 @@ double TracedCurve::log_pi(const State& state, std::size_t rows) const {
 
 TracedCurve::Pair TracedCurve::residuals(const Vector& y) const {
   const State state = state_at(y);
-  return {std::log(problem().alpha * equations().x_gain(state) / state.x.snr), log_pi(state, 0) - log_pi(state, 1)};
+  return {std::log(problem().alpha * equations().x_gain(state) / state.x.snr),
+          log_pi(state, 0) - log_pi(state, 1) - kTieBreak};
 }
 
 std::array<Vector, 2> TracedCurve::gradients(const Vector& y) const {
@@ -126,20 +144,59 @@ std::optional<Vector> TracedCurve::project(Vector y, const Vector& normal) const
   }
 }
 
+double TracedCurve::log_f_snr(std::size_t rows, const Risk& x, const Risk& near, double log_of_pi) const {
+  const auto learned = [&](const Risk& f) { return log_of_pi + std::log(equations().f_gain(rows, x, f)); };
+  const double guess = std::clamp(learned(near), -kMostLogFSnr, kMostLogFSnr);
+  const auto surplus = [&](double probes) {
+    const double log_snr = guess + probes * kFirstProbe;
+    return log_snr - learned(equations().f_side(std::exp(log_snr)).risk);
+  };
+  return guess + kFirstProbe * find_rising_root(surplus, 0, (-kMostLogFSnr - guess) / kFirstProbe,
+                                                (kMostLogFSnr - guess) / kFirstProbe);
+}
+
+Vector TracedCurve::with_pi(const State& near, double log_snr, double pi) const {
+  return {log_snr, log_f_snr(0, near.x.risk, near.f[0].risk, std::log(pi)),
+          log_f_snr(1, near.x.risk, near.f[1].risk, std::log(pi))};
+}
+
+/// The quiet rows' s_F is the unknown, since pi need not be monotone in it over the range that is searched.
+Vector TracedCurve::at_same_snr(const Vector& y) const {
+  const State near = state_at(y);
+  const auto with_quiet = [&](double log_quiet) -> Vector {
+    const double gain = equations().f_gain(0, near.x.risk, equations().f_side(std::exp(log_quiet)).risk);
+    return {y[0], log_quiet, log_f_snr(1, near.x.risk, near.f[1].risk, log_quiet - std::log(gain))};
+  };
+  const auto surplus = [&](double log_quiet) { return residuals(with_quiet(log_quiet))[0]; };
+  return with_quiet(find_rising_root(surplus, y[1], -kMostLogFSnr, kMostLogFSnr));
+}
+
+bool TracedCurve::is_flat(const Vector& y) const {
+  const std::array<Vector, 2> rows = gradients(y);
+  return norm(rows[0]) < kFlatGradient && rows[1][1] > kFirmSlope && -rows[1][2] > kFirmSlope;
+}
+
+/// pi is known as well as X's equation can tell F from the nearer of its limits.
+double TracedCurve::flat_blur(const Vector& y) const {
+  const double here = residuals(y)[0];
+  const auto change = [&](double step) { return std::abs(residuals(moved(y, step, {0, 1, 1}))[0] - here); };
+  return equations().accuracy() / std::min(change(1), change(-1));
+}
+
 /// Next to an end at which pi is 0 or infinite. There each class of F is near its copy, or nearly known.
 Vector TracedCurve::start_at_end(const Node& end) const {
-  const Risk x = equations().x_side_at_log(end.t).risk;
-  const Risk limit = equations().f_side(end.control).risk;
-  const double pi =
-      end.control > 0 ? 2 * kMostControl : std::min(kLeastControl / 2, kFaintSnr / equations().f_gain(0, x, limit));
-  Vector y{end.t};
-  for (std::size_t c = 0; c < 2; ++c) {
-    const auto surplus = [&](double log_f_snr) {
-      return log_f_snr - std::log(pi * equations().f_gain(c, x, equations().f_side(std::exp(log_f_snr)).risk));
-    };
-    y[c + 1] = find_rising_root(surplus, std::log(pi * equations().f_gain(c, x, limit)), -kMostLogSnr, kMostLogSnr);
+  const Side f = equations().f_side(end.control);
+  const State limit{equations().x_side_at_log(end.t), {f, f}};
+  double pi = end.control > 0 ? 2 * kMostControl
+                              : std::min(kLeastControl / 2, kFaintSnr / equations().f_gain(0, limit.x.risk, f.risk));
+  // All of a narrow window can lie beyond that pi.
+  for (int i = 0; i < kMostTries; ++i) {
+    const Vector y = with_pi(limit, end.t, pi);
+    if (is_flat(y)) return y;
+    if (const std::optional<Vector> exact = project(y, {0, 1, 0})) return *exact;
+    pi *= end.control > 0 ? kFartherOut : 1 / kFartherOut;
   }
-  return y;
+  throw std::runtime_error(kLost);
 }
 
 /// The solutions at that s_X from which a curve leads into the window. X's equation fixes the level of the two s_F, and
@@ -166,22 +223,69 @@ std::vector<Vector> TracedCurve::starts_at_snr(double log_snr) const {
 }
 
 std::vector<Vector> TracedCurve::starts(const Window& window) const {
-  std::vector<Vector> found = window.open_below ? starts_at_snr(window.from.t) : std::vector{start_at_end(window.from)};
+  if (!window.open_below) return {start_at_end(window.from)};
+  std::vector<Vector> found = starts_at_snr(window.from.t);
   for (Vector& y : found) {
-    const std::optional<Vector> exact = project(y, window.open_below ? Vector{1, 0, 0} : Vector{0, 1, 0});
+    const std::optional<Vector> exact = is_flat(y) ? at_same_snr(y) : project(y, {1, 0, 0});
     if (!exact) throw std::runtime_error(kLost);
     y = *exact;
   }
   return found;
 }
 
-void TracedCurve::add_node(double t, const Vector& y) {
-  nodes_.push_back({t, std::exp(log_pi(state_at(y), 0)), kBlurFactor * equations().accuracy()});
+void TracedCurve::add_node(const Vector& y, bool flat) {
+  const double t = nodes_.empty() ? 0 : nodes_.back().t + norm(moved(y, -1, points_.back()));
+  const double slope = norm(gradients(y)[0]);
+  const double blur =
+      flat && slope < kFlatGradient ? flat_blur(y) : equations().accuracy() * std::max(kBlurFactor, 1 / slope);
+  nodes_.push_back({t, std::exp(log_pi(state_at(y), 0)), blur});
   points_.push_back(y);
+  flat_.push_back(flat);
+}
+
+/// Gives the last node the limit of pi at that end of the window, unless it has a pi of its own there.
+void TracedCurve::take_limit(const Node& end, bool open) {
+  if (!open || nodes_.back().blur > kMostBlur) nodes_.back() = {nodes_.back().t, end.control};
+}
+
+bool TracedCurve::cross_flat(const Window& window) {
+  const double longest = std::min(kLongestStep, (window.to.t - window.from.t) / kLeastFlatSteps);
+  Vector from = points_.back();
+  // At a tie the window ends with the grid, but the curve goes on for as long as pi can be told from its limit.
+  const bool past_end = from[0] >= window.to.t;
+  bool resolved = flat_blur(from) < kMostBlur && (nodes_.size() > 1 || window.open_below);
+  double step = longest;
+  while (true) {
+    const double log_snr = std::max(from[0] + step, std::nextafter(from[0], kInfinity));
+    const Vector to = at_same_snr({past_end ? log_snr : std::min(log_snr, window.to.t), from[1], from[2]});
+    const double blur = flat_blur(to);
+    const bool at_end = past_end ? !(blur < kMostBlur) : log_snr >= window.to.t;
+    // A long move may pass a turn, unless rounding hides all of it. A root that is none lies where a class falls off
+    // one.
+    const bool far = norm(moved(to, -1, from)) > 2 * kLongestStep;
+    const bool seen = resolved || (blur < kMostBlur / kBlurFactor && step > kShortestStep);
+    if ((far && seen) || (!at_end && std::abs(residuals(to)[0]) > kBlurFactor * kNearlySolved)) {
+      step /= 2;
+      if (from[0] + step == from[0] || nodes_.size() >= kMostNodes) throw std::runtime_error(kLost);
+      continue;
+    }
+    resolved = blur < kMostBlur;
+    if (at_end) {
+      add_node(to, true);
+      take_limit(window.to, window.open_above);
+      return true;
+    }
+    const bool flat = is_flat(to);
+    if (resolved || !flat) add_node(to, true);
+    if (!flat) return false;
+    from = to;
+    step = std::min(kStepGrowth * step, longest);
+  }
 }
 
 bool TracedCurve::follow(const Window& window, const Vector& start) {
-  add_node(0, start);
+  add_node(start, is_flat(start));
+  if (flat_.back()) take_limit(window.from, window.open_below);
   Vector direction = tangent(start);
   const auto retreating = [&] { return window.open_below && direction[0] < -kLeastCosine; };
   const auto arrived = [&] {
@@ -189,20 +293,26 @@ bool TracedCurve::follow(const Window& window, const Vector& start) {
     const double left = window.to.t - points_.back()[0];
     if (nodes_.size() < 2 || retreating()) return false;
     if (window.open_above) return left <= 0;
+    const double before = nodes_[nodes_.size() - 2].control;
     const bool beyond =
-        window.to.control > 0 ? pi > std::max(kMostControl, nodes_[nodes_.size() - 2].control) : pi < kLeastControl;
+        window.to.control > 0 ? pi > std::max(kMostControl, before) : pi < std::min(kLeastControl, before);
     return beyond && left < kAtEnd;
   };
   double step = kLongestStep;
   while (!arrived()) {
     if (retreating() && points_.back()[0] < window.from.t) return false;
-    if (step < kShortestStep || nodes_.size() == kMostNodes) throw std::runtime_error(kLost);
+    if (step < kShortestStep || nodes_.size() >= kMostNodes) throw std::runtime_error(kLost);
+    if (is_flat(points_.back())) {
+      if (cross_flat(window)) return true;
+      direction = tangent(points_.back());
+      step = kLongestStep;
+    }
     const Vector from = points_.back();
     const std::optional<Vector> to = project(moved(from, step, direction), direction);
     const Vector ahead = to ? tangent(*to) : Vector{};
     const double chord = to ? norm(moved(*to, -1, from)) : kNaN;
     if (dot(ahead, direction) > kLeastCosine && step > kLeastCosine * chord) {
-      add_node(nodes_.back().t + chord, *to);
+      add_node(*to, false);
       direction = ahead;
       step = std::min(kStepGrowth * step, kLongestStep);
     } else {
@@ -212,24 +322,28 @@ bool TracedCurve::follow(const Window& window, const Vector& start) {
   return true;
 }
 
-Vector TracedCurve::point(double t) const {
+Vector TracedCurve::point(double t, double pi) const {
   const auto after = std::ranges::lower_bound(nodes_.begin() + 1, nodes_.end() - 1, t, {}, &Node::t);
   const auto i = static_cast<std::size_t>(after - nodes_.begin());
   if (points_[i] == points_[i - 1]) return points_[i];
   const Vector chord = moved(points_[i], -1, points_[i - 1]);
-  const double fraction = (t - nodes_[i - 1].t) / (nodes_[i].t - nodes_[i - 1].t);
-  const std::optional<Vector> y = project(moved(points_[i - 1], fraction, chord), chord);
+  const Vector guess = moved(points_[i - 1], (t - nodes_[i - 1].t) / (nodes_[i].t - nodes_[i - 1].t), chord);
+  if (flat_[i]) {
+    const Vector y = at_same_snr(guess);
+    return std::isnan(pi) ? y : with_pi(state_at(y), y[0], pi);
+  }
+  const std::optional<Vector> y = project(guess, chord);
   if (!y) throw std::runtime_error(kLost);
   return *y;
 }
 
-double TracedCurve::control(double t) const { return std::exp(log_pi(state_at(point(t)), 0)); }
+double TracedCurve::control(double t) const { return std::exp(log_pi(state_at(point(t, kNaN)), 0)); }
 
-State TracedCurve::state(double t, double /*pi*/) const { return state_at(point(t)); }
+State TracedCurve::state(double t, double pi) const { return state_at(point(t, pi)); }
 
 /// A rising stretch has an even number of unstable directions, and none if each class is stable while X is held.
 bool TracedCurve::may_be_stable(double t) const {
-  const Vector y = point(t);
+  const Vector y = point(t, kNaN);
   const State here = state_at(y);
   const State beyond = state_at(moved(y, kDifference, {0, 1, 1}));
   const double noise = equations().accuracy();

@@ -2,6 +2,7 @@
 
 #include <boost/test/unit_test.hpp>
 #include <cmath>
+#include <tuple>
 
 #include "model/gaussian.hpp"
 #include "model/model.hpp"
@@ -176,6 +177,76 @@ BOOST_AUTO_TEST_CASE(awkward_models_agree_with_plain_iteration) {
       BOOST_TEST(check_iteration(model(words), false, prediction.informed));
     }
   }
+}
+
+// A scan narrows in on the birth of each window, and runs to the ends of its key, where the classes can tie.
+BOOST_AUTO_TEST_CASE(thresholds_of_scans_through_ties_agree_with_plain_iteration) {
+  constexpr double kAside = 2e-3;
+  for (const auto& at : {std::pair{"alpha=4 pi=2 rho=0.05 delta=1e-6 outlier_share=0.5", "observed"},
+                         {"alpha=1 pi=4.5 rho=0.05 activation=relu outlier_share=0.1 outlier_delta=0", "delta"}}) {
+    const std::string key = at.second;
+    const Parameters p = model(std::string("outliers=rows ") + at.first);
+    const Thresholds found = thresholds(p, key);
+    const double easier = key == "observed" ? kAside : -kAside;
+    // The errors of X that iteration reaches from both starts, on one side of a threshold.
+    const auto iterated = [&](double threshold, double shift) {
+      const Parameters there = with(p, {{key, threshold * (1 + shift)}});
+      const auto last = [&](double overlap) { return evolve(there, overlap, 100'000, 1e-14).back().x; };
+      const Prediction predicted = predict(there);
+      const std::pair errors{last(1e-7), last(1 - 1e-13)};
+      expect_close({predicted.amp.x, predicted.informed.x}, {errors.first, errors.second}, 1e-8);
+      return std::tuple{errors.first, errors.second, predicted.mmse.x};
+    };
+    BOOST_TEST_CONTEXT(at.first) {
+      BOOST_TEST_REQUIRE(std::isfinite(found.amp + found.it + found.informed));
+      // Two branches coexist from the informed threshold to AMP's, and only there.
+      const auto coexist = [&](double threshold, double shift) {
+        const auto errors = iterated(threshold, shift);
+        return std::get<0>(errors) > 1.01 * std::get<1>(errors);
+      };
+      BOOST_TEST(!coexist(found.informed, -easier));
+      BOOST_TEST(coexist(found.informed, easier));
+      BOOST_TEST(coexist(found.amp, -easier));
+      BOOST_TEST(!coexist(found.amp, easier));
+      const auto harder_side = iterated(found.it, -easier);
+      const auto easier_side = iterated(found.it, easier);
+      expect_close(std::get<2>(harder_side), std::get<0>(harder_side), 1e-8);
+      expect_close(std::get<2>(easier_side), std::get<1>(easier_side), 1e-8);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(ties_and_newborn_windows_agree_with_plain_iteration) {
+  for (const std::string words :
+       {// Windows that have just opened; all of the second lies beyond pi = 1e9.
+        "alpha=4 pi=2 rho=0.05 delta=1e-6 observed=0.032728596905072835 outlier_share=0.5",
+        "alpha=4 pi=1 rho=0.1 delta=1e-6 activation=relu outlier_share=0.5 outlier_delta=1e-3 eta=0.01 x_prior=binary "
+        "observed=0.00011448368844341451",
+        // The noiseless rows tie with the counting bound.
+        "alpha=1 pi=4.5 rho=0.05 delta=1e-15 activation=relu outlier_share=0.1 outlier_delta=0",
+        // The two noises tie.
+        "alpha=4 pi=0.3 rho=0.05 delta=1e-12 activation=relu outlier_share=0.2 outlier_delta=9.9999e-13 eta=1 "
+        "f_rho=0.1",
+        "alpha=1 pi=10 rho=0.1 delta=1e-100 outlier_share=0.5 outlier_delta=0 observed=0.5 eta=1 f_prior=binary "
+        "f_rho=0.1"}) {
+    BOOST_TEST_CONTEXT(words) {
+      const Parameters p = model("outliers=rows " + words);
+      const Prediction prediction = predict(p);
+      BOOST_TEST_REQUIRE(prediction.failure == "");
+      BOOST_TEST(check_iteration(p, true, prediction.amp));
+      BOOST_TEST(check_iteration(p, false, prediction.informed));
+    }
+  }
+}
+
+// At a tie with the counting bound, iteration needs a number of steps that grows like pi.
+BOOST_AUTO_TEST_CASE(the_flat_tail_of_a_tie_agrees_with_long_iteration) {
+  constexpr std::int64_t kSteps = 1'000'000;
+  const Parameters p =
+      model("alpha=1 pi=2e4 rho=0.05 delta=1e-15 activation=relu outliers=rows outlier_share=0.1 outlier_delta=0");
+  const std::vector<Errors> trace = evolve(p, 1 - 1e-13, kSteps, 1e-14);
+  BOOST_TEST(std::ssize(trace) <= kSteps);
+  expect_errors(predict(p).informed, trace.back().x, trace.back().f, 1e-8);
 }
 
 BOOST_AUTO_TEST_CASE(iteration_stays_put_once_an_error_or_an_overlap_underflows) {

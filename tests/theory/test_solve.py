@@ -112,6 +112,14 @@ def test_without_the_along_key_there_are_only_thresholds(solve):
     assert "amp_mse_x" in solve(*HARD, "--along", "rho")
 
 
+def test_text_for_a_known_matrix_hints_at_alpha(cli, solve):
+    known = ["eta=0", "alpha=0.3", "rho=0.2", "delta=0"]
+    assert "--along alpha" in cli("solve", *known).stdout
+    assert "--along" not in cli("solve", *known, "--along", "alpha").stdout
+    assert "--along" not in cli("solve", *HARD).stdout
+    assert solve(*known)["pi_amp"] == "inf"
+
+
 def test_a_refuted_formula_is_flagged_and_mentioned(cli, solve):
     dense = ["alpha=0.5", "pi=1", "delta=0.1"]
     found = solve(*dense)
