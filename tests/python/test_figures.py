@@ -151,6 +151,11 @@ def test_trials_with_a_known_matrix_stand_beside_the_theory_whatever_their_pi(ru
     assert ax.containers[0].lines[0].get_xdata().tolist() == [0.2, 0.6]
 
 
+def test_an_algorithm_without_a_share_of_successes_has_its_errors_drawn(run, ax):
+    job = "[model]\nalpha = 2\nrho = 0.2\ndelta = [0.1, 1]\npi = 4\n[trials]\natoms = [8]\nalgorithm = ['rie']"
+    assert plot.error_curves(run(job), ax, error="mse_z").containers[0].lines[0].get_xdata().tolist() == [0.1, 1]
+
+
 def test_the_command_draws_every_figure_that_a_file_supports(run, tmp_path):
     run(THEORY + TRIALS + "[theory]\nrie = true")
     done = subprocess.run([sys.executable, "-Werror::RuntimeWarning", ROOT / "tools/spinodal-plot", "job.h5", "-o",

@@ -94,9 +94,10 @@ def _draw_trials(ax: Axes, summary: xr.Dataset, error: str, x: str, looks: dict[
 
 def _looks(summary: xr.Dataset, in_colour: bool) -> dict[str, dict[str, Any]]:
     """The marker of each series of trials, open for an informed start. It is the same for every error."""
+    tried = summary.assign(count=summary["count"].where(summary["count"] > 0))
     return {label: {"marker": marker, "color": colour if in_colour else GREY, "linestyle": "none", "markersize": 5,
                     "markerfacecolor": "none" if part["start"] == "informed" else None}
-            for (label, part), marker, colour in zip(series(summary, "success"), markers(), colours())}
+            for (label, part), marker, colour in zip(series(tried, "count"), markers(), colours())}
 
 
 def error_curves(results: Results, ax: Axes | None = None, *, error: str = "mse_x", x: str | None = None,
