@@ -135,7 +135,8 @@ double seconds_to_recover(std::uint64_t trial) {
   const Algorithm amp = configure(find_method("amp"));
   Learned learned;
   const double seconds = timed([&] { learned = run_algorithm(instance.seen, amp, student_seed(model, id)); });
-  return score(instance, learned.estimate).mse.f < 0.01 ? seconds : kInfinity;
+  if (score(instance, learned.estimate).mse.f < 0.01) return seconds;
+  return kInfinity;
 }
 
 }  // namespace

@@ -25,7 +25,8 @@ class FlushDenormals {
 
 }  // namespace
 
-Crew::Crew(int workers) : failures_(static_cast<std::size_t>(workers)), meeting_(workers) {
+Crew::Crew(int workers) : meeting_(workers) {
+  failures_.resize(static_cast<std::size_t>(workers));
   try {
     for (int worker = 1; worker < workers; ++worker) threads_.emplace_back([this, worker] { serve(worker); });
   } catch (...) {

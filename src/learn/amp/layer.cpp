@@ -22,7 +22,9 @@ double average(const Aligned<T>& lanes, Index count) {
 
 Batching batching_for(Index samples, Index rows, Index atoms, int workers) {
   // Small products want their batch in the second cache. Large ones want to spread the cost of packing F.
-  const Index widest = rows * atoms <= 64 * 128 ? 128 : rows * atoms <= 256 * 512 ? 256 : 512;
+  constexpr Index kSmallF = Index{64} * 128;
+  constexpr Index kMiddlingF = Index{256} * 512;
+  const Index widest = rows * atoms <= kSmallF ? 128 : rows * atoms <= kMiddlingF ? 256 : 512;
   const Index rounds = (samples + widest * workers - 1) / (widest * workers);
   return {samples, Batching::round_up((samples + rounds * workers - 1) / (rounds * workers))};
 }
