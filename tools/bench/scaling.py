@@ -83,6 +83,8 @@ def main() -> None:
         sys.exit(__doc__)
     program = Path(sys.argv[1]).resolve() / "spinodal"
     compare_ranks(program, "200 trials at R = 128", trials_job(128, 100, 200))
+    compare_ranks(program, "theory of the sign channel on 5,000 lines of 100 points",
+                  theory_job(50, 100) + "activation = 'sign'")
     compare_ranks(program, "theory on 200,000 lines of 10 points", theory_job(2000, 10))
     compare_ranks(program, "theory on 10,000 lines of 100 points", theory_job(100, 100))
     compare_sizes(program, "grid points", "a million points",
