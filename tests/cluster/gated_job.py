@@ -19,6 +19,7 @@ if ! passes; then
   echo "$$ $PPID $(uname -n)" >>waiting
   until passes; do sleep 0.1; done
 fi
+sleep 0.11 # two shorter trials could share a batch, where one that waits would hold back the other's result
 echo "$$" >>answered
 [ ! -e broken ] || { echo "broken on purpose"; exit 3; }
 cp answer.h5 "$2"
