@@ -175,8 +175,18 @@ BOOST_AUTO_TEST_CASE(a_blind_start_recovers_the_dictionary_of_each_sparse_prior)
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_blind_start_separates_dense_binary_sources) {
-  BOOST_TEST(recoveries("alpha=2 pi=30 x_prior=binary delta=1e-3", 32, 2) == 2);
+BOOST_AUTO_TEST_CASE(a_blind_start_separates_dense_binary_sources_and_finds_the_lengths_of_their_atoms) {
+  // Four in five succeed, and which ones changes with the CPU. With X known, least squares has the error delta/(pi -
+  // 1).
+  const Parameters model = model_of("alpha=2 pi=30 x_prior=binary delta=1e-3");
+  int separated = 0;
+  for (std::uint64_t trial = 0; trial < 12; ++trial) {
+    const Errors errors = run_trial(model, {.atoms = 32, .trial = trial}, algorithm_of("amp")).score.mse;
+    if (!(errors.f < 0.01)) continue;
+    ++separated;
+    BOOST_TEST(off(errors.f, 1e-3 / 29) < 0.15, "trial " << trial);
+  }
+  BOOST_TEST(separated >= 6);
 }
 
 BOOST_AUTO_TEST_CASE(a_poor_copy_tells_the_order_and_signs_of_the_atoms) {

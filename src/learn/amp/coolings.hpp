@@ -9,6 +9,13 @@ namespace spinodal::amp {
 inline constexpr Cooling kThermal{
     .hot = {.heat = 0.15, .reaction = 1.3, .doubt = 1.2, .whitening = 0.25, .momentum = 1}, .cold = {.heat = 0.01}};
 
+/// Discrete sources freeze with a few of them mixed, and only a noise near the power of Z parts those again.
+inline constexpr Cooling kMelting = [] {
+  Cooling cooling = kThermal;
+  cooling.hot.heat = 0.8;
+  return cooling;
+}();
+
 /// Too few coefficients, at almost no noise. This draws the most from few samples.
 inline constexpr Cooling kSparse{
     .hot = {.heat = 0.002,

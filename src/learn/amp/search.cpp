@@ -180,7 +180,8 @@ class Search {
     solver_->x_prior().assume(calibration_.density() * density, calibration_.scale() * std::sqrt(slab));
     solver_->f_prior().temper(temper.doubt, problem_.basis.powers(), temper.whitening);
     const double heat = (temper.heat + kFirstHeat * std::exp(-age_ / kFirstHeatSteps)) * calibration_.power();
-    const double noise = options_.learn ? calibration_.noise() : noise_;
+    const double noise =
+        (options_.learn ? calibration_.noise() : noise_) + problem_.sphere_noise() * calibration_.power();
     // Momentum must go down with the damping if a retreat is to help, and up from it there is no room for more.
     const double pace = std::min(pace_.damping() / kSearchDamping, kSearchDamping / pace_.damping());
     const Movement moved = course_.step(*solver_, {.damping = pace_.damping(),
@@ -197,7 +198,8 @@ class Search {
 
   const Cooling& next_cooling() const {
     if (progress_.locked() && progress_.turn() == 0) return kMild;
-    if (!pliable()) return kThermal;
+    const bool discrete = model_.x_prior.real_share() == 0;
+    if (!pliable()) return discrete && !progress_.locked() && loose_coolings_ % 2 == 1 ? kMelting : kThermal;
     const bool plenty = calibration_.density() * samples() >= kPlentyOfUses;
     if (progress_.locked()) return progress_.turn() == (plenty ? 1 : 2) ? kThermal : kSparse;
     return plenty && loose_coolings_ % 2 == 1 ? kBroad : kSparse;

@@ -59,7 +59,7 @@ double least_heat(const Problem& problem, double power) {
   const bool discrete =
       problem.model.x_prior.real_share() == 0 && problem.model.channel(false).activation().real_share() == 0;
   const double floor = discrete ? kDiscreteFloor / static_cast<double>(problem.seen.atoms) : kNoiseFloor<T>;
-  return std::max(floor * power - least_noise(problem.model), 0.0);
+  return std::max(floor * power - least_noise(problem.model), problem.sphere_noise() * power);
 }
 
 /// One try. It ends out of steps only with the course.

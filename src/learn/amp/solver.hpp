@@ -19,6 +19,12 @@ struct Problem {
   bool on_sphere = false;  ///< each atom is held to the norm that its prior expects
   bool counting = false;   ///< whether Entries::activity() is wanted
 
+  /// The noise to allow for the sphere, as a share of the power of Z. The norm of a true atom of N Gaussian entries has
+  /// a relative variance of 1/(2N), which a discrete X cannot make up for. This is twice that, for a margin.
+  double sphere_noise() const {
+    return on_sphere && model.x_prior.real_share() == 0 ? 1 / static_cast<double>(seen.y.rows()) : 0;
+  }
+
   Batching samples(const Crew& crew) const {
     return batching_for(seen.y.cols(), seen.y.rows(), seen.atoms, crew.workers());
   }
