@@ -24,12 +24,8 @@ struct Field {
     if (const double fallback = Owner{}.*member; !std::isnan(fallback)) key.fallback = fallback;
   }
 
-  Field(const char* name, std::string Owner::*member, std::vector<std::string> choices, const char* help)
-      : key{.name = name,
-            .help = help,
-            .kind = Key::Kind::choice,
-            .fallback = Owner{}.*member,
-            .choices = std::move(choices)},
+  Field(const char* name, std::string Owner::*member, const std::vector<std::string>& choices, const char* help)
+      : key{.name = name, .help = help, .kind = Key::Kind::choice, .fallback = Owner{}.*member, .choices = choices},
         choice(member) {}
 
   Value read(const Owner& owner) const { return number ? Value(owner.*number) : Value(owner.*choice); }
