@@ -108,7 +108,7 @@ void step_and_overhead(Index atoms) {
     overhead = std::min(overhead, timed([&] { score(plant(model, {.atoms = atoms}), lost); }));
   }
   fmt::print(
-      "| making and scoring an instance, R = {} | 100 steps of `amp` | {:.0f}% ({:.3g} ms, {:.3g} ms) | under 20% "
+      "| making and scoring an instance, R = {} | 100 steps of `amp` | {:.0f}% ({:.1f} ms, {:.1f} ms) | under 20% "
       "|\n",
       atoms, overhead / step, 1e3 * overhead, 1e5 * step);
 }

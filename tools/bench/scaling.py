@@ -11,6 +11,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+ROUNDS = 3
 ENVIRONMENT = {**os.environ, "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 
@@ -64,7 +65,9 @@ def measure(program: Path, ranks: int, jobs: list[str]) -> Cost:
 
 
 def compare_ranks(program: Path, what: str, job: str) -> None:
-    one, two = (measure(program, ranks, [job]) for ranks in (1, 2))
+    """Each side's best round counts, and the rounds alternate."""
+    rounds = [[measure(program, ranks, [job]) for ranks in (1, 2)] for _ in range(ROUNDS)]
+    one, two = (min(side, key=lambda cost: cost.seconds) for side in zip(*rounds))
     print(f"| 2 ranks on 2 cores, {what} | 1 rank | {one.seconds / two.seconds:.2f}× faster: {two.times()} against "
           f"{one.times()} | 1.8× |", flush=True)
 
@@ -82,9 +85,9 @@ def main() -> None:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     program = Path(sys.argv[1]).resolve() / "spinodal"
-    compare_ranks(program, "200 trials at R = 128", trials_job(128, 100, 200))
-    compare_ranks(program, "theory of the sign channel on 5,000 lines of 100 points",
-                  theory_job(50, 100) + "activation = 'sign'")
+    compare_ranks(program, "400 trials at R = 128", trials_job(128, 100, 400))
+    compare_ranks(program, "theory of outlying entries on 10,000 lines of 100 points",
+                  theory_job(100, 100) + "outlier_share = 0.1")
     compare_ranks(program, "theory on 200,000 lines of 10 points", theory_job(2000, 10))
     compare_ranks(program, "theory on 10,000 lines of 100 points", theory_job(100, 100))
     compare_sizes(program, "grid points", "a million points",
