@@ -1,3 +1,6 @@
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -136,6 +139,9 @@ BOOST_AUTO_TEST_CASE(a_failed_or_abandoned_write_leaves_the_old_file_and_nothing
   const std::string before = bytes_of(file);
   Writer(file).dimension("/", "row", 3);
 
+#ifdef __SANITIZE_ADDRESS__
+  const __lsan::ScopedDisabler unchecked;  // HDF5 keeps a buffer of each file that it fails to close
+#endif
   rlimit usual{};
   ::getrlimit(RLIMIT_FSIZE, &usual);
   const rlimit small{.rlim_cur = 4096, .rlim_max = usual.rlim_max};
