@@ -61,6 +61,14 @@ Response Channel::respond(double y, double omega, double v) const {
   return response;
 }
 
+Residuals Channel::residuals(double y, double omega, double v) const {
+  if (std::isnan(y)) return {};
+  const Noise& first = noises_.front();
+  const Evidence u = activation_.evidence(y, omega, v + first.variance);
+  const double weight = noises_.size() > 1 ? first.share * std::exp(u.log_z - respond(y, omega, v).log_z) : 1;
+  return {.g2 = weight * u.g * u.g, .h = weight * u.h};
+}
+
 template <class T>
 void Channel::respond(std::span<const T> y, std::span<const T> omega, std::span<const T> v, std::span<T> g,
                       std::span<T> h) const {

@@ -21,6 +21,17 @@ struct Response {
   double variance;  ///< of z given y: v - v^2 h
 };
 
+/// Sums of g^2 and of h. Half their difference is the slope of the log-likelihood in a noise variance.
+struct Residuals {
+  double g2 = 0;
+  double h = 0;
+
+  void operator+=(const Residuals& more) {
+    g2 += more.g2;
+    h += more.h;
+  }
+};
+
 /// Averages over omega ~ N(0, q), z ~ N(omega, v) and y, unseen entries included.
 struct ChannelRisk {
   double m_hat;    ///< E[g_out^2]
@@ -49,6 +60,9 @@ class Channel {
 
   /// For v plus each noise variance > 0. An unseen y (NaN) gives g = h = 0.
   Response respond(double y, double omega, double v) const;
+
+  /// For the first noise: g^2 and h if the entry has that one, times the probability that it has.
+  Residuals residuals(double y, double omega, double v) const;
 
   /// g_out and h for a block of entries, in float or double.
   template <class T>

@@ -261,6 +261,19 @@ BOOST_AUTO_TEST_CASE(learning_mends_a_wrong_density_noise_and_scale) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(learning_finds_the_noise_beside_outliers_that_are_cleaner_or_noisier) {
+  for (const std::string keys : {"outliers=rows outlier_delta=1e-3", "outlier_delta=1e-6", "outlier_delta=1"}) {
+    const Instance instance = instance_of("alpha=2 pi=2 eta=0 rho=0.2 delta=0.1 outlier_share=0.3 " + keys, 96);
+    for (const std::string method : {"amp", "amp-full"}) {
+      BOOST_TEST_INFO_SCOPE(method << ", " << keys);
+      const Learned told = run_algorithm(instance.seen, algorithm_of(method), 1);
+      const Learned learned = run_algorithm(instance.seen, algorithm_of(method, {{"learn", 1.0}}), 1);
+      BOOST_TEST(off(std::get<double>(learned.learned.at("delta")), 0.1) < 0.1);
+      BOOST_TEST(off(score(instance, learned.estimate).mse.x, score(instance, told.estimate).mse.x) < 0.15);
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_search_survives_a_wrong_density) {
   for (const double rho : {0.05, 0.15}) BOOST_TEST(recoveries(kEasy, 64, 4, {}, {{"rho", rho}}) >= 3, rho);
 }

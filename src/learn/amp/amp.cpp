@@ -102,30 +102,17 @@ Learned learn(const Lesson& lesson) {
   if (blind && !lesson.seen.f_copy.empty()) {
     found.f.mean = in_order_of(problem.basis.coordinates(lesson.seen.f_copy), found.f.mean, model.x_prior.mean() == 0);
   } else if (blind && !found.locked) {
-    problem.on_sphere = true;  // X cannot set the lengths of atoms that are wrong
+    problem.on_sphere = true;  // X cannot set the lengths of atoms that may be wrong
   }
 
+  const SettleOptions options{.last_step = std::min(budget.total, course.steps() + budget.settle),
+                              .damping = damping,
+                              .tolerance = lesson.setting("tolerance"),
+                              .learn = learning,
+                              .found = blind ? &found.f : nullptr};
   const double noise = learning ? lesson.model.delta : least_noise(model);
   const auto stage = needs_double(model, noise, found.calibration.power()) ? settle<double> : settle<float>;
-  const auto settled = [&] {
-    const SettleOptions options{.last_step = std::min(budget.total, course.steps() + budget.settle),
-                                .damping = damping,
-                                .tolerance = lesson.setting("tolerance"),
-                                .learn = learning,
-                                .found = blind ? &found.f : nullptr};
-    return stage(lesson, problem, found.calibration, options, course, crew);
-  };
-  Learned held = settled();
-  if (problem.sphere_noise() == 0 || held.outcome == Outcome::diverged || course.steps() >= budget.total) return held;
-
-  // The atoms may be right all the same. A discrete X then sets their lengths, and becomes no less certain by it.
-  problem.on_sphere = false;
-  found.f.mean = basis.coordinates(held.estimate.f);
-  Learned freed = settled();
-  held.iterations = freed.iterations;
-  const bool better =
-      freed.outcome == Outcome::converged && mean_square(freed.estimate.x) >= mean_square(held.estimate.x);
-  return std::move(better ? freed : held);
+  return stage(lesson, problem, found.calibration, options, course, crew);
 }
 
 Demand demand(const Parameters& parameters, const Shape& shape, const Assignments& settings, Start start) {

@@ -46,8 +46,8 @@ bool Calibration::fit_prior(const Activity& activity, double tolerance) {
 }
 
 bool Calibration::fit_noise(const Movement& moved, double damping, double least, double tolerance) {
-  if (!(moved.h > 0)) return false;
-  const double ratio = moved.g2 / moved.h;
+  const double ratio = moved.misfit;
+  if (!(moved.h > 0 && ratio >= 0)) return false;
   const double factor = std::pow(std::clamp(ratio, 1 / kLargestNoiseStep, kLargestNoiseStep), damping);
   noise_ = std::max(noise_ * factor, least);
   return std::abs(ratio - 1) < tolerance || noise_ == least;

@@ -208,10 +208,13 @@ Movement Layer<T>::movement() const {
   const double f_power = over_f(f_.power);
   const double x_power = over_x(x_.power);
   const double x_variance = over_x(x_.variance);
+  const double h = std::reduce(sums.row_h.begin(), sums.row_h.end(), 0.0) / entries;
+  const double g2 = sums.g2 / entries;
   return {.change = (f_power * over_x(x_.change) + x_power * over_f(f_.change)) / static_cast<double>(atoms()),
           .variance = f_power * x_variance + over_f(f_.variance) * (x_power + x_variance),
-          .g2 = sums.g2 / entries,
-          .h = std::reduce(sums.row_h.begin(), sums.row_h.end(), 0.0) / entries,
+          .g2 = g2,
+          .h = h,
+          .misfit = g2 / h,
           .signal = f_power * x_power};
 }
 

@@ -37,6 +37,7 @@ struct Movement {
   double variance = 0;  ///< V, without the heat
   double g2 = 0;        ///< the square of g_out, which equals h on average if the student's model is right
   double h = 0;
+  double misfit = 1;  ///< g2 / h, but without the outliers if the output side can tell; NaN if nothing is seen
   double signal = std::numeric_limits<double>::infinity();  ///< the mean square of the product of the means
 };
 

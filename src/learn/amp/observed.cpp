@@ -5,13 +5,15 @@ namespace spinodal::amp {
 template <class T>
 Observed<T>::Observed(const Matrix& y, const Batching& samples, const Model& model,
                       const std::vector<std::uint8_t>& noisy_rows, const Basis& basis)
-    : y_(samples, y.rows(), static_cast<T>(kNaN)) {
+    : y_(samples, y.rows(), static_cast<T>(kNaN)), classes_(model.rows) {
   for (Index batch = 0; batch < samples.batches(); ++batch) {
     const Index first = samples.first(batch);
     const Matrix block = basis.coordinates(y, first, samples.used(batch));
     y_.fill(batch, [&](Index sample, Index row) { return block(row, sample - first); });
   }
-  for (Index i = 0; i < y.rows(); ++i) channels_.push_back(&model.channel(!noisy_rows.empty() && noisy_rows[i] != 0));
+  for (Index i = 0; i < y.rows(); ++i) {
+    class_of_.push_back(!noisy_rows.empty() && noisy_rows[i] != 0 ? classes_.size() - 1 : 0);
+  }
 }
 
 template <class T>
@@ -20,16 +22,34 @@ void Observed<T>::respond(const Tile& tile, std::span<const T> omega, std::span<
   const std::span<const T> y = tile.of(y_[tile.part.batch]);
   // Runs of rows that share a channel.
   for (Index begin = 0, end = 0; begin < tile.lines; begin = end) {
-    const Channel* const channel = channels_[tile.first + begin];
-    while (end < tile.lines && channels_[tile.first + end] == channel) ++end;
+    const std::size_t kind = class_of_[tile.first + begin];
+    const Channel& channel = classes_[kind].channel;
+    while (end < tile.lines && class_of_[tile.first + end] == kind) ++end;
     const auto run = [&](auto entries) { return entries.subspan(begin * tile.lanes, (end - begin) * tile.lanes); };
-    if (channel->gaussian()) {
-      const auto noise = static_cast<T>(channel->noises().front().variance);
+    if (channel.gaussian()) {
+      const auto noise = static_cast<T>(channel.noises().front().variance);
       kernels_.gaussian_noise({run(y), run(omega).data(), run(v).data(), run(g).data(), run(h).data(), noise});
     } else {
-      channel->respond(run(y), run(omega), run(v), run(g), run(h));
+      channel.respond(run(y), run(omega), run(v), run(g), run(h));
+    }
+    if (kind != 0 || plain_.empty()) continue;
+    for (Index i = begin * tile.lanes; i < end * tile.lanes; ++i) {
+      plain_[tile.part.batch] += channel.residuals(y[i], omega[i], v[i]);
     }
   }
+}
+
+template <class T>
+void Observed<T>::assume(const Model& model) {
+  classes_ = model.rows;
+  plain_.assign(y_.batching().batches(), {});
+}
+
+template <class T>
+std::optional<double> Observed<T>::plain_misfit() const {
+  Residuals all;
+  for (const Residuals& batch : plain_) all += batch;
+  return all.h > 0 ? std::optional(all.g2 / all.h) : std::nullopt;
 }
 
 template class Observed<float>;

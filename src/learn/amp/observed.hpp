@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "learn/amp/basis.hpp"
@@ -14,17 +15,25 @@ namespace spinodal::amp {
 template <class T>
 class Observed final : public OutputSide<T> {
  public:
-  /// The model is borrowed. With a basis, the data are the coordinates of y in it.
+  /// With a basis, the data are the coordinates of y in it.
   Observed(const Matrix& y, const Batching& samples, const Model& model, const std::vector<std::uint8_t>& noisy_rows,
            const Basis& basis = {});
 
   void respond(const Tile& tile, std::span<const T> omega, std::span<const T> v, std::span<T> g,
                std::span<T> h) override;
 
+  /// Takes the channels of a model with the same classes of rows, and starts new sums for plain_misfit().
+  void assume(const Model& model);
+
+  /// The sum of g^2 over that of h since assume(), without the outliers. Nothing if that was never called.
+  std::optional<double> plain_misfit() const;
+
  private:
   const Kernels<T>& kernels_ = kernels<T>();
   Panels<T> y_;
-  std::vector<const Channel*> channels_;  ///< of each row
+  std::vector<RowClass> classes_;
+  std::vector<std::size_t> class_of_;  ///< each row
+  std::vector<Residuals> plain_;       ///< of each batch
 };
 
 }  // namespace spinodal::amp

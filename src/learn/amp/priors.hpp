@@ -57,6 +57,9 @@ class Atoms final : public InputSide<T> {
   /// As in Temper, for Gaussian atoms on the sphere. `powers` are the data's in each row, or empty for no whitening.
   void temper(double doubt, std::span<const double> powers, double whitening);
 
+  /// From now on the atoms may take any norm.
+  void leave_sphere() { row_share_.clear(); }
+
  private:
   /// Sets the prior's precision in each row. An atom's norm is measured with the same weights.
   void shape(std::span<const double> precisions);

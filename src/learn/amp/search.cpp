@@ -181,7 +181,7 @@ class Search {
     solver_->f_prior().temper(temper.doubt, problem_.basis.powers(), temper.whitening);
     const double heat = (temper.heat + kFirstHeat * std::exp(-age_ / kFirstHeatSteps)) * calibration_.power();
     const double noise =
-        (options_.learn ? calibration_.noise() : noise_) + problem_.sphere_noise() * calibration_.power();
+        options_.learn ? calibration_.noise() : noise_ + problem_.sphere_noise() * calibration_.power();
     // Momentum must go down with the damping if a retreat is to help, and up from it there is no room for more.
     const double pace = std::min(pace_.damping() / kSearchDamping, kSearchDamping / pace_.damping());
     const Movement moved = course_.step(*solver_, {.damping = pace_.damping(),

@@ -7,6 +7,7 @@
 #include "learn/amp/pace.hpp"
 #include "learn/regression.hpp"
 #include "learn/vectors.hpp"
+#include "model/keys.hpp"
 
 namespace spinodal::amp {
 namespace {
@@ -59,43 +60,66 @@ double least_heat(const Problem& problem, double power) {
   const bool discrete =
       problem.model.x_prior.real_share() == 0 && problem.model.channel(false).activation().real_share() == 0;
   const double floor = discrete ? kDiscreteFloor / static_cast<double>(problem.seen.atoms) : kNoiseFloor<T>;
-  return std::max(floor * power - least_noise(problem.model), problem.sphere_noise() * power);
+  return std::max(floor * power - least_noise(problem.model), 0.0);
 }
+
+/// Tells the solver what has been learned, and returns the heat that stands for the noise. Heat reaches every entry,
+/// so it cannot do that beside outliers, which have a noise of their own.
+template <class T>
+double impart(const Calibration& calibration, const Parameters& model, double floor, Solver<T>& solver) {
+  solver.x_prior().assume(calibration.density(), calibration.scale());
+  if (model.outlier_share == 0 || model.outlier_share == 1) return std::max(calibration.noise(), floor);
+  solver.output().assume(Model(with(model, {{"delta", std::max(calibration.noise() - floor, 0.0)}})));
+  return floor;
+}
+
+struct Ending {
+  Outcome outcome = Outcome::diverged;
+  double heat = 0;  ///< of the last step, without a thaw's
+};
 
 /// One try. It ends out of steps only with the course.
 template <class T>
-Outcome iterate(Solver<T>& solver, const Problem& problem, Calibration& calibration, const SettleOptions& options,
-                Pace& pace, Course& course) {
+Ending iterate(Solver<T>& solver, const Parameters& model, const Problem& problem, Calibration& calibration,
+               const SettleOptions& options, Pace& pace, Course& course) {
   const double floor = least_heat<T>(problem, calibration.power());
   const double slack = std::sqrt(options.tolerance);
   const double noise = least_noise(problem.model);
+  double sphere_noise = problem.sphere_noise() * calibration.power();
   double thaw = options.found != nullptr ? kFirstHeat * calibration.power() : 0;
+  double heat = floor;
   bool judging = false;
   for (double time = 0; course.steps() < options.last_step; time += pace.damping()) {
-    const double heat = std::max(options.learn ? calibration.noise() : 0, floor);
-    const bool thawing = thaw > noise + heat;
+    heat = options.learn ? impart(calibration, model, floor, solver) : std::max(floor, sphere_noise);
+    const bool thawing = thaw > (options.learn ? std::max(calibration.noise(), floor) : noise + heat);
     const bool holding = options.found != nullptr && time < kHoldTime;
-    if (options.learn) solver.x_prior().assume(calibration.density(), calibration.scale());
     const Movement moved =
         course.step(solver, {.damping = pace.damping(), .heat = thawing ? thaw - noise : heat, .hold_f = holding});
     thaw *= std::pow(kCooling, pace.damping());
     if (thawing || holding) {
-      if (!pace.steady(moved)) return Outcome::diverged;
+      if (!pace.steady(moved)) return {};
       if (options.learn) solver.x_prior().activity();
+      continue;
+    }
+    // Once the sphere costs more than what is still unknown, a discrete X is sure enough to set the norms.
+    if (moved.variance < sphere_noise) {
+      solver.f_prior().leave_sphere();
+      thaw = std::exchange(sphere_noise, 0);
+      judging = false;
       continue;
     }
     // A step reports the change of the one before, so the first that is judged must not pass for a fixed point.
     if (!std::exchange(judging, true)) pace.reset();
     const std::optional<Outcome> outcome = pace.judge(moved);
-    if (outcome == Outcome::diverged) return *outcome;
+    if (outcome == Outcome::diverged) return {};
     bool calibrated = true;
     if (options.learn) {
       calibrated = calibration.fit_prior(solver.x_prior().activity(), slack);
       calibrated = time > kNoiseWait && calibration.fit_noise(moved, pace.damping(), floor, 10 * slack) && calibrated;
     }
-    if (outcome && calibrated) return *outcome;
+    if (outcome && calibrated) return {*outcome, heat};
   }
-  return Outcome::out_of_steps;
+  return {Outcome::out_of_steps, heat};
 }
 
 }  // namespace
@@ -108,13 +132,14 @@ Learned settle(const Lesson& lesson, const Problem& problem, Calibration calibra
   for (bool trying = true;; calibration = first) {
     Solver<T> solver = start<T>(lesson, problem, options, crew);
     // When all tries have diverged, the answer is the start: of no use, but finite.
-    const Outcome outcome = trying ? iterate(solver, problem, calibration, options, pace, course) : Outcome::diverged;
-    if (outcome == Outcome::diverged && trying) {
+    const Ending end = trying ? iterate(solver, lesson.model, problem, calibration, options, pace, course)
+                              : Ending{.heat = least_heat<T>(problem, calibration.power())};
+    if (end.outcome == Outcome::diverged && trying) {
       trying = course.steps() < options.last_step && pace.retreat();
       continue;
     }
-    const double heat = std::max(options.learn ? calibration.noise() : 0, least_heat<T>(problem, calibration.power()));
-    Learned learned{.estimate = std::move(solver).finish(heat), .outcome = outcome, .iterations = course.steps()};
+    Learned learned{
+        .estimate = std::move(solver).finish(end.heat), .outcome = end.outcome, .iterations = course.steps()};
     const double power = std::max(first.power(), seen_power(problem.seen.y));
     if (mean_square(learned.estimate.z) > kWild * power) learned.outcome = Outcome::diverged;
     if (options.learn) learned.learned = {{"rho", calibration.density()}, {"delta", calibration.noise()}};

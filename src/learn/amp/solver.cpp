@@ -35,7 +35,9 @@ Movement Solver<T>::step(const StepOptions& options, const std::stop_token& stop
     layer_->respond(part, *output_);
     layer_->update_x(part, x_prior_);
   });
-  return layer_->finish(f_prior_);
+  Movement moved = layer_->finish(f_prior_);
+  moved.misfit = output_->plain_misfit().value_or(moved.misfit);
+  return moved;
 }
 
 template <class T>

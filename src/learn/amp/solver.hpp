@@ -51,6 +51,7 @@ class Solver {
   Movement step(const StepOptions& options, const std::stop_token& stop = {});
 
   Layer<T>& layer() { return *layer_; }
+  Observed<T>& output() { return *output_; }
   Entries<T>& x_prior() { return x_prior_; }
   Atoms<T>& f_prior() { return f_prior_; }
 

@@ -95,8 +95,8 @@ void Iteration::respond(const Guidance& guidance, double damping) {
   const double least = least_variance();
   const double extra = guidance.extra_noise * z_power();
   double uncertainty = 0;
-  double g_power = 0;
-  double h_sum = 0;
+  const bool learning = lesson_.setting("learn") != 0;
+  Residuals plain;
   for (Index p = 0; p < z_.cols(); ++p) {
     check_stop(lesson_.stop);
     for (Index i = 0; i < z_.rows(); ++i) {
@@ -108,12 +108,11 @@ void Iteration::respond(const Guidance& guidance, double damping) {
       output_.h(i, p) = (1 - damping) * output_.h(i, p) + damping * response.h;
       z_(i, p) = omega + v * response.g;
       uncertainty += v;
-      g_power += noisy ? 0 : response.g * response.g;
-      h_sum += noisy ? 0 : response.h;
+      if (learning && !noisy) plain += model_.channel(false).residuals(seen.y(i, p), omega, v + extra);
     }
   }
   change_ = std::sqrt(moved / uncertainty) / damping;
-  noise_ratio_ = h_sum > 0 ? g_power / h_sum : 1;
+  noise_ratio_ = plain.h > 0 ? plain.g2 / plain.h : 1;
 }
 
 void Iteration::step(const Guidance& guidance) {
