@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 
 #include "api/fit_keys.hpp"
@@ -93,8 +94,8 @@ int run(const Arguments& arguments) {
   const auto learn = options.keys.find("learn");
   const bool learned = std::ranges::count(find_method(options.algorithm).keys, "learn", &Key::name) > 0 &&
                        (learn == options.keys.end() || learn->second != Value(0.0));
-  fmt::print("{} rho {:.3g} and delta {:.3g}; residual {:.3g} of the data's power\n", learned ? "learned" : "assumed",
-             result.rho, result.delta, result.residual);
+  fmt::print("{} rho {:.3g} and delta {:.3g}{}\n", learned ? "learned" : "assumed", result.rho, result.delta,
+             std::isnan(result.residual) ? "" : fmt::format("; residual {:.3g} of the data's power", result.residual));
   return kDone;
 }
 
