@@ -55,7 +55,8 @@ class Spectrum {
     // Away from H the crowding falls steadily, and between its atom and its bulk it is convex.
     const auto edge = [&](double from, double direction, double reach) {
       const auto outside = [&](double log_step) { return -inside(from + direction * std::exp(log_step)); };
-      return from + direction * std::exp(find_rising_root(outside, 0, kOnAxis / 2, std::log(reach)));
+      const double most = std::log(reach);  // next to alpha = 1 the gap is narrower than any step
+      return from + direction * std::exp(find_rising_root(outside, 0, std::min(kOnAxis / 2, most), most));
     };
     const double top = edge(high_, 1, kInfinity);
     if (alpha_ <= 1) return {{edge(low_, -1, kInfinity), top}};

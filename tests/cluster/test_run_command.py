@@ -6,7 +6,7 @@ import resource
 from contextlib import suppress
 
 import pytest
-from conftest import PROGRAM, command_line
+from conftest import PROGRAM, SANITIZED, command_line
 from gated_job import GatedJob
 from own_network import own_network  # noqa: F401
 from processes import Background
@@ -32,6 +32,7 @@ def test_an_ambiguous_or_malformed_time_limit_is_refused(cli, tmp_path, limit, f
     assert fault in cli("run", GatedJob(tmp_path).path, f"--time-limit={limit}", status=2).stderr
 
 
+@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer cannot start under a memory limit")
 def test_the_memory_limit_of_the_process_counts(cli, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_DATA, (2 ** 30, 2 ** 30))

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import BUILD, ROOT
+from conftest import BUILD, ROOT, SANITIZED
 
 
 def call(*words, cwd, **environment):
@@ -31,9 +31,8 @@ def test_an_installation_that_was_moved_runs_plots_and_links(tmp_path):
     for name in ("CMakeLists.txt", "user.cpp"):
         example = re.search(rf"^(#|//) {name}\n(.*?)^```", (ROOT / "docs/install.md").read_text(), re.S | re.M)
         (tmp_path / name).write_text(example[2])
-    flags = re.search(r"^CMAKE_CXX_FLAGS:STRING=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)[1]
     call("cmake", "-S", ".", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path,
-         CXXFLAGS=flags)  # a sanitized library needs a sanitized program
+         CXXFLAGS="-fsanitize=address,undefined" if SANITIZED else "")
     call("cmake", "--build", "build", cwd=tmp_path)
     assert call(tmp_path / "build/user", cwd=tmp_path) == "3.871070303 1\n"
     included = {line.split()[1] for header in (prefix / "include/spinodal").iterdir()
