@@ -41,6 +41,7 @@ struct Timing {
 struct Sample {
   std::vector<double> paces;  ///< seconds over cost, of tasks drawn in proportion to their cost
   double spent = 0;
+  double once = 0;  ///< seconds that a process spends on tables which all the tasks share
   bool cut_short = false;
 
   double pace() const {
@@ -58,7 +59,7 @@ class Planner {
   void add(const Queue::Lane& lane, double budget) {
     const Sample sample = lane.urgent ? sample_theory(lane) : sample_trials(lane, budget);
     const Ticket& dearest = lane.by_cost.begin()->second.first;
-    plan_.seconds += sample.pace() * lane.cost_left;
+    plan_.seconds += sample.once + sample.pace() * lane.cost_left;
     note_length(dearest, sample.pace() * dearest.cost);
     if (sample.cut_short) {
       plan_.warnings.push_back(
@@ -118,6 +119,9 @@ class Planner {
 
   Sample sample_theory(const Queue::Lane& lane) {
     Sample sample;
+    const Ticket& first = lane.by_cost.begin()->second.first;
+    const double cold = time(first, {}).seconds;
+    note_length(first, cold);
     for (int k = 0; k < samples_of(lane) && sample.spent < kTheorySampleSeconds; ++k) {
       auto [ticket, count] = draw(lane, spread(k), kInfinity);
       double seconds = 0;
@@ -131,6 +135,7 @@ class Planner {
       sample.paces.push_back(seconds / cost);
       sample.spent += seconds;
     }
+    sample.once = std::max(cold - sample.pace() * first.cost, 0.0);
     return sample;
   }
 
