@@ -66,8 +66,8 @@ def measure(program: Path, ranks: int, jobs: list[str]) -> Cost:
 
 def compare_ranks(program: Path, what: str, job: str) -> None:
     """Each side's best round counts, and the rounds alternate."""
-    rounds = [[measure(program, ranks, [job]) for ranks in (1, 2)] for _ in range(ROUNDS)]
-    one, two = (min(side, key=lambda cost: cost.seconds) for side in zip(*rounds))
+    costs = [measure(program, ranks, [job]) for ranks in (1, 2) * ROUNDS]
+    one, two = (min(side, key=lambda cost: cost.seconds) for side in (costs[0::2], costs[1::2]))
     print(f"| 2 ranks on 2 cores, {what} | 1 rank | {one.seconds / two.seconds:.2f}× faster: {two.times()} against "
           f"{one.times()} | 1.8× |", flush=True)
 
