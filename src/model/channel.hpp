@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -30,6 +31,9 @@ struct Residuals {
     g2 += more.g2;
     h += more.h;
   }
+
+  /// 1 on average if the noise is right. Nothing if no entry counts.
+  std::optional<double> misfit() const { return h > 0 ? std::optional(g2 / h) : std::nullopt; }
 };
 
 /// Averages over omega ~ N(0, q), z ~ N(omega, v) and y, unseen entries included.

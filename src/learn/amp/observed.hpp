@@ -22,7 +22,7 @@ class Observed final : public OutputSide<T> {
   void respond(const Tile& tile, std::span<const T> omega, std::span<const T> v, std::span<T> g,
                std::span<T> h) override;
 
-  /// Takes the channels of a model with the same classes of rows, and starts new sums for plain_misfit().
+  /// Takes the channels of another model, and starts new sums for plain_misfit().
   void assume(const Model& model);
 
   /// The sum of g^2 over that of h since assume(), without the outliers. Nothing if that was never called.
@@ -31,9 +31,9 @@ class Observed final : public OutputSide<T> {
  private:
   const Kernels<T>& kernels_ = kernels<T>();
   Panels<T> y_;
-  std::vector<RowClass> classes_;
-  std::vector<std::size_t> class_of_;  ///< each row
-  std::vector<Residuals> plain_;       ///< of each batch
+  Model model_;
+  std::vector<std::uint8_t> noisy_rows_;  ///< a mark for each row, even if the data have none
+  std::vector<Residuals> plain_;          ///< of each batch
 };
 
 }  // namespace spinodal::amp

@@ -112,7 +112,7 @@ void Iteration::respond(const Guidance& guidance, double damping) {
     }
   }
   change_ = std::sqrt(moved / uncertainty) / damping;
-  noise_ratio_ = plain.h > 0 ? plain.g2 / plain.h : 1;
+  noise_ratio_ = plain.misfit().value_or(1);
 }
 
 void Iteration::step(const Guidance& guidance) {
