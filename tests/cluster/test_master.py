@@ -10,8 +10,9 @@ from processes import Background, is_alive, wait_for
 
 
 def toy(tmp_path, ranks, *arguments):
+    """Its `output` is what the ranks print. mpirun's notices, which may come between any two lines, go to pytest."""
     launcher = command_line(ranks=ranks)[:-1]
-    return Background([*launcher, BUILD / "tests/cluster/toy_sweep", *arguments], tmp_path)
+    return Background([*launcher, BUILD / "tests/cluster/toy_sweep", *arguments], tmp_path, stderr=None)
 
 
 def pids_once_all_wait(run, ranks):
