@@ -143,7 +143,9 @@ void World::mark_broken() { state_->broken = true; }
 void World::exit(int status) {
   std::fflush(nullptr);
   if (state_->broken && size() > 1) state_->ranks->abort(status);
-  if (rank() == 0) ::alarm(kMostSecondsToFinalize);  // MPI_Finalize waits for ever for a rank that has just died
+  if (rank() == 0) ::alarm(kMostSecondsToFinalize);  // a rank that has just died would be waited for without end
+  // Open MPI 4.1's mpirun can crash or deadlock if it has to kill a rank that waits for others inside MPI_Finalize.
+  if (size() > 1) state_->meet();
   state_->environment.reset();
   if (status != 0 && size() > 1 && launch().by_srun) std::this_thread::sleep_for(kTimeToLeave);
   std::_Exit(status);

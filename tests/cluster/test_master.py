@@ -71,6 +71,17 @@ def test_sigterm_with_a_worker_gone_is_no_orderly_stop(tmp_path):
         assert "saved 2\nerror: rank 2 does not answer" in run.output
 
 
+@pytest.mark.parametrize("lost", [False, True])
+def test_no_rank_enters_mpi_finalize_unless_all_can(tmp_path, lost):
+    with toy(tmp_path, 3, "quick", *["wait"] * 3) as run:
+        pids = pids_once_all_wait(run, 3)
+        if lost:
+            os.kill(pids[2], signal.SIGSTOP)
+        os.kill(pids[0], signal.SIGTERM)
+        assert run.status() == (1 if lost else 0)
+    assert (tmp_path / "finalizing").exists() != lost
+
+
 def test_a_failed_save_ends_every_rank(tmp_path):
     with toy(tmp_path, 3, "failing", *["wait"] * 5) as run:
         assert run.status() == 1

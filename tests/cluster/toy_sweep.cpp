@@ -4,12 +4,15 @@
 //   SAVE is "quick", "failing", or "patient" for a first save that ends only when every task has been handed out.
 //   A TASK is "echo:BYTES", "throw", "wait" (until interrupted), "deaf" (never returns) or "twice" (comes back once).
 // Prints a line for each result, failure and save, and "waiting RANK PID" when a task that does not end has begun.
+// A rank that enters MPI_Finalize creates the file "finalizing".
 #include <fmt/core.h>
+#include <mpi.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdio>
 #include <deque>
+#include <fstream>
 #include <stdexcept>
 #include <thread>
 
@@ -105,6 +108,11 @@ int run(World& world, const std::vector<std::string>& arguments) {
 
 }  // namespace
 }  // namespace spinodal::cluster
+
+extern "C" int MPI_Finalize() {
+  std::ofstream("finalizing").close();
+  return PMPI_Finalize();
+}
 
 int main(int argc, char** argv) {
   spinodal::cluster::catch_signals();
