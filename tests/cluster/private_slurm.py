@@ -12,6 +12,10 @@ from pathlib import Path
 import pytest
 from processes import PATIENCE, wait_for
 
+# On its way to one of these a job may show any other state of squeue(1) for a moment, such as SIGNALING.
+FINAL_STATES = {"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED",
+                "TIMEOUT"}
+
 CONFIGURATION = """
 ClusterName=private
 SlurmctldHost=localhost({address})
@@ -78,7 +82,7 @@ class Slurm:
         def state():
             now = self("squeue", "-h", "-t", "all", "-j", job, "-o", "%T").stdout.strip()
             requeued = now == "PENDING" and self.field(job, "Restarts") != "0"
-            return now if requeued or now not in ("PENDING", "RUNNING", "COMPLETING", "REQUEUED") else None
+            return now if requeued or now in FINAL_STATES else None
         return wait_for(state, pause=0.5)
 
     def release(self, job):
