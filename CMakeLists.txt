@@ -26,7 +26,7 @@ function(spinodal_component name)
   target_link_libraries(spinodal_${name} PUBLIC fmt::fmt Threads::Threads)
 endfunction()
 
-foreach(component model theory learn store exchange sweep cluster api cli)
+foreach(component numerics model theory learn store exchange sweep cluster api cli)
   add_subdirectory(src/${component})
 endforeach()
 

@@ -5,7 +5,7 @@ target_link_libraries(test_main PUBLIC Boost::unit_test_framework spinodal_model
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 # One Boost.Test program for each component, from the sources in the folder of the same name.
-foreach(component model theory learn store exchange sweep cluster api)
+foreach(component numerics model theory learn store exchange sweep cluster api)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${component}/*_test.cpp)
   if(sources)
     add_executable(${component}_test ${sources})

@@ -1,7 +1,7 @@
 #define BOOST_TEST_MODULE spinodal
 #include <boost/test/unit_test.hpp>
 
-#include "model/products.hpp"
+#include "numerics/products.hpp"
 
 /// The tests run side by side, like the ranks of a sweep.
 struct OneBlasThread {

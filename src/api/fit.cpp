@@ -1,6 +1,6 @@
 #include "spinodal/fit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -9,9 +9,9 @@
 #include "api/fit_keys.hpp"
 #include "api/row_means.hpp"
 #include "learn/trial.hpp"
-#include "learn/vectors.hpp"
 #include "model/keys.hpp"
 #include "model/model.hpp"
+#include "numerics/vectors.hpp"
 #include "spinodal/error.hpp"
 
 namespace spinodal {

@@ -1,6 +1,6 @@
 #include "cli/batch_script.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "sweep/sweep.hpp"
+#include "sweep/schedule/sweep.hpp"
 
 namespace spinodal::cli {
 

@@ -1,6 +1,6 @@
 #include "spinodal/fit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +14,7 @@
 #include "exchange/data_file.hpp"
 #include "learn/trial.hpp"
 #include "model/keys.hpp"
-#include "model/products.hpp"
+#include "numerics/products.hpp"
 #include "spinodal/error.hpp"
 #include "store/files.hpp"
 #include "store/writer.hpp"

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "sweep/sweep.hpp"
+#include "sweep/schedule/sweep.hpp"
 
 namespace spinodal::cli {
 

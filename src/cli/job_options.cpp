@@ -1,6 +1,6 @@
 #include "cli/job_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

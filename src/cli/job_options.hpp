@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "sweep/sweep.hpp"
+#include "sweep/schedule/sweep.hpp"
 
 namespace spinodal::cli {
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
@@ -7,7 +7,7 @@
 #include "cli/command.hpp"
 #include "cli/version.hpp"
 #include "cluster/launch.hpp"
-#include "model/products.hpp"
+#include "numerics/products.hpp"
 #include "spinodal/error.hpp"
 
 namespace spinodal::cli {

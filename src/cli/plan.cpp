@@ -1,6 +1,6 @@
-#include "sweep/plan.hpp"
+#include "sweep/schedule/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>
@@ -9,8 +9,8 @@
 #include "cli/job_options.hpp"
 #include "cli/json.hpp"
 #include "cluster/host.hpp"
-#include "model/products.hpp"
-#include "sweep/bytes_text.hpp"
+#include "numerics/products.hpp"
+#include "sweep/job/bytes_text.hpp"
 
 namespace spinodal::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cstdio>
@@ -11,9 +11,9 @@
 #include "cluster/launch.hpp"
 #include "cluster/signals.hpp"
 #include "cluster/worker.hpp"
-#include "model/products.hpp"
+#include "numerics/products.hpp"
 #include "spinodal/error.hpp"
-#include "sweep/worker.hpp"
+#include "sweep/schedule/worker.hpp"
 
 namespace spinodal::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 
@@ -7,7 +7,7 @@
 #include "cli/duration.hpp"
 #include "cli/job_options.hpp"
 #include "spinodal/error.hpp"
-#include "sweep/agenda.hpp"
+#include "sweep/schedule/agenda.hpp"
 
 namespace spinodal::cli {
 namespace {

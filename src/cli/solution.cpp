@@ -1,6 +1,6 @@
 #include "cli/solution.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "spinodal/solve.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 #include <set>

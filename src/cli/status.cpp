@@ -1,6 +1,6 @@
-#include "sweep/status.hpp"
+#include "sweep/results/status.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 

@@ -1,6 +1,6 @@
 #include "cluster/master.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <deque>

@@ -1,6 +1,6 @@
 #include "cluster/worker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "exchange/data_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "exchange/external.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <boost/crc.hpp>

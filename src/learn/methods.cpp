@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "learn/amp/amp.hpp"
 #include "learn/full/amp_full.hpp"

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "learn/interruption.hpp"
-#include "model/products.hpp"
+#include "numerics/products.hpp"
 
 namespace spinodal {
 namespace {

@@ -5,9 +5,9 @@
 #include <functional>
 #include <numeric>
 
-#include "learn/linalg.hpp"
-#include "learn/vectors.hpp"
-#include "model/products.hpp"
+#include "numerics/linalg.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal {
 namespace {

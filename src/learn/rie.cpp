@@ -5,10 +5,10 @@
 #include <limits>
 
 #include "learn/interruption.hpp"
-#include "learn/linalg.hpp"
-#include "learn/vectors.hpp"
 #include "model/model.hpp"
-#include "model/products.hpp"
+#include "numerics/linalg.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 
 // The best shrinkage is y_i - delta phi_i, with phi_i = (P - N) / y_i + sum_j [1 / (y_i - y_j) + 1 / (y_i + y_j)] for
 // N <= P. At a finite size the sum has to be smoothed, and no one width suits every delta. So the best linear filter is

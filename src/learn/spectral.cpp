@@ -4,9 +4,9 @@
 #include <cmath>
 #include <vector>
 
-#include "learn/linalg.hpp"
-#include "learn/vectors.hpp"
-#include "model/products.hpp"
+#include "numerics/linalg.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal {
 namespace {

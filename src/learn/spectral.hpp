@@ -2,7 +2,7 @@
 
 #include <stop_token>
 
-#include "model/random.hpp"
+#include "numerics/random.hpp"
 #include "spinodal/matrix.hpp"
 
 namespace spinodal {

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "learn/spectral.hpp"
-#include "learn/vectors.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "learn/method.hpp"
 #include "model/model.hpp"
-#include "model/random.hpp"
+#include "numerics/random.hpp"
 
 namespace spinodal {
 

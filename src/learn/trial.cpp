@@ -1,6 +1,6 @@
 #include "learn/trial.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cmath>

@@ -1,11 +1,11 @@
 #include "model/activation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
-#include "model/gaussian.hpp"
 #include "model/key.hpp"
+#include "numerics/gaussian.hpp"
 #include "spinodal/error.hpp"
 
 namespace spinodal {

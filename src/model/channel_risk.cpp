@@ -7,8 +7,8 @@
 
 #include "model/channel.hpp"
 #include "model/folding.hpp"
-#include "model/gaussian.hpp"
-#include "model/quadrature.hpp"
+#include "numerics/gaussian.hpp"
+#include "numerics/quadrature.hpp"
 
 namespace spinodal {
 namespace {

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/gaussian.hpp"
-#include "model/graded_rule.hpp"
+#include "numerics/gaussian.hpp"
+#include "numerics/graded_rule.hpp"
 #include "spinodal/parameters.hpp"
 
 namespace spinodal {

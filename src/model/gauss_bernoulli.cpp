@@ -5,7 +5,7 @@
 #include <complex>
 #include <numbers>
 
-#include "model/gaussian.hpp"
+#include "numerics/gaussian.hpp"
 
 namespace spinodal {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/gaussian.hpp"
+#include "numerics/gaussian.hpp"
 
 namespace spinodal {
 namespace {

@@ -1,13 +1,13 @@
 #include "model/law.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "model/gaussian.hpp"
 #include "model/key.hpp"
 #include "model/laws/binary.hpp"
 #include "model/laws/exponential.hpp"
 #include "model/laws/gaussian.hpp"
 #include "model/laws/laplace.hpp"
+#include "numerics/gaussian.hpp"
 #include "spinodal/error.hpp"
 
 namespace spinodal {

@@ -1,6 +1,6 @@
 #include "model/planted.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 
 #include "model/keys.hpp"
 #include "model/model.hpp"
-#include "model/products.hpp"
+#include "numerics/products.hpp"
 #include "spinodal/error.hpp"
 #include "spinodal/generate.hpp"
 

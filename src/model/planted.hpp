@@ -3,7 +3,7 @@
 #include <stop_token>
 #include <vector>
 
-#include "model/random.hpp"
+#include "model/streams.hpp"
 #include "spinodal/instance.hpp"
 
 namespace spinodal {

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "model/gauss_bernoulli.hpp"
-#include "model/gaussian.hpp"
-#include "model/quadrature.hpp"
+#include "numerics/gaussian.hpp"
+#include "numerics/quadrature.hpp"
 
 namespace spinodal {
 namespace {

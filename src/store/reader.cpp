@@ -1,6 +1,6 @@
 #include "store/reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hdf5_hl.h>
 #include <unistd.h>
 

@@ -5,8 +5,8 @@
 #include <limits>
 #include <tuple>
 
-#include "theory/memo.hpp"
-#include "theory/table.hpp"
+#include "numerics/memo.hpp"
+#include "numerics/table.hpp"
 
 namespace spinodal {
 namespace {

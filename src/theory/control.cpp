@@ -1,6 +1,6 @@
 #include "theory/control.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

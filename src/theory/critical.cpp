@@ -6,8 +6,8 @@
 
 #include "model/keys.hpp"
 #include "model/model.hpp"
+#include "numerics/memo.hpp"
 #include "theory/control.hpp"
-#include "theory/memo.hpp"
 
 namespace spinodal {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <span>
 
-#include "theory/roots.hpp"
+#include "numerics/roots.hpp"
 
 namespace spinodal {
 namespace {

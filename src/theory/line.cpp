@@ -1,6 +1,6 @@
 #include "theory/line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

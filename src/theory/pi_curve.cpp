@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "theory/roots.hpp"
+#include "numerics/roots.hpp"
 
 namespace spinodal {
 namespace {

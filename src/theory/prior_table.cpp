@@ -3,9 +3,9 @@
 #include <cmath>
 #include <tuple>
 
+#include "numerics/memo.hpp"
+#include "numerics/roots.hpp"
 #include "spinodal/parameters.hpp"
-#include "theory/memo.hpp"
-#include "theory/roots.hpp"
 
 namespace spinodal {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "model/prior.hpp"
-#include "theory/table.hpp"
+#include "numerics/table.hpp"
 
 namespace spinodal {
 

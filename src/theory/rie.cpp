@@ -12,7 +12,7 @@
 #include <numbers>
 
 #include "model/model.hpp"
-#include "theory/roots.hpp"
+#include "numerics/roots.hpp"
 
 namespace spinodal {
 namespace {

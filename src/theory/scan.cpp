@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "model/keys.hpp"
+#include "numerics/roots.hpp"
 #include "theory/control.hpp"
-#include "theory/roots.hpp"
 
 namespace spinodal {
 namespace {

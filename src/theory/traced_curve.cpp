@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numerics/roots.hpp"
 #include "theory/diagram.hpp"
-#include "theory/roots.hpp"
 
 namespace spinodal {
 namespace {

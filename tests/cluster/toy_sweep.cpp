@@ -5,7 +5,7 @@
 //   A TASK is "echo:BYTES", "throw", "wait" (until interrupted), "deaf" (never returns) or "twice" (comes back once).
 // Prints a line for each result, failure and save, and "waiting RANK PID" when a task that does not end has begun.
 // A rank that enters MPI_Finalize creates the file "finalizing".
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mpi.h>
 #include <unistd.h>
 

@@ -5,8 +5,8 @@
 #include "learn/amp/solver.hpp"
 #include "learn/amp/verdict.hpp"
 #include "learn/planting.hpp"
-#include "learn/vectors.hpp"
-#include "model/products.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 #include "theory/line.hpp"
 
 using namespace spinodal;
@@ -61,8 +61,8 @@ amp::Verdict verdict_on(const Observation& seen, const Matrix& f) {
   const Model model(seen.model);
   const amp::Basis basis;
   const amp::Problem problem{.seen = seen, .model = model, .basis = basis, .on_sphere = true};
-  amp::Crew crew(1);
-  amp::Solver<float> solver(problem, amp::guess_f<float>({f, 0}), amp::prior_x<float>(problem, crew), crew);
+  amp::ThreadPool pool(1);
+  amp::Solver<float> solver(problem, amp::guess_f<float>({f, 0}), amp::prior_x<float>(problem, pool), pool);
   amp::Movement moved;
   for (int step = 0; step < 100; ++step) moved = solver.step({.damping = 0.4, .heat = 1e-4, .hold_f = true});
   return amp::judge(solver.layer(), moved, seen.model.rho, 1);

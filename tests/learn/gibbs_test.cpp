@@ -3,11 +3,11 @@
 
 #include "learn/gibbs/average.hpp"
 #include "learn/gibbs/chain.hpp"
-#include "learn/linalg.hpp"
 #include "learn/planting.hpp"
-#include "learn/vectors.hpp"
-#include "model/products.hpp"
 #include "model/sample_mean.hpp"
+#include "numerics/linalg.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 #include "theory/line.hpp"
 #include "theory/rie.hpp"
 

@@ -1,12 +1,12 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/test/unit_test.hpp>
 #include <cmath>
 
 #include "learn/planting.hpp"
 #include "learn/sparse/coding.hpp"
-#include "learn/vectors.hpp"
-#include "model/products.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 #include "spinodal/error.hpp"
 #include "theory/line.hpp"
 #include "theory/rie.hpp"

@@ -6,9 +6,9 @@
 #include <numeric>
 
 #include "learn/planting.hpp"
-#include "learn/score/assignment.hpp"
-#include "learn/vectors.hpp"
-#include "model/products.hpp"
+#include "numerics/assignment.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 #include "spinodal/error.hpp"
 
 using namespace spinodal;

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numbers>
 
-#include "model/gaussian.hpp"
 #include "model/hidden.hpp"
-#include "model/random.hpp"
 #include "model/sample_mean.hpp"
+#include "numerics/gaussian.hpp"
+#include "numerics/random.hpp"
 
 using namespace spinodal;
 

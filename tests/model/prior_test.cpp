@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "model/gaussian.hpp"
-#include "model/random.hpp"
 #include "model/sample_mean.hpp"
+#include "numerics/gaussian.hpp"
+#include "numerics/random.hpp"
 
 using namespace spinodal;
 

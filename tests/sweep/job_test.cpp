@@ -1,6 +1,6 @@
-#include "sweep/job.hpp"
+#include "sweep/job/job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/test/unit_test.hpp>

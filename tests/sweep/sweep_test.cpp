@@ -1,14 +1,14 @@
-#include "sweep/sweep.hpp"
+#include "sweep/schedule/sweep.hpp"
 
 #include <boost/test/unit_test.hpp>
 #include <numeric>
 #include <set>
 
 #include "spinodal/error.hpp"
-#include "sweep/bisection.hpp"
-#include "sweep/messages.hpp"
-#include "sweep/statistics.hpp"
-#include "sweep/worker.hpp"
+#include "sweep/results/statistics.hpp"
+#include "sweep/schedule/messages.hpp"
+#include "sweep/schedule/worker.hpp"
+#include "sweep/studies/bisection.hpp"
 
 namespace spinodal::sweep {
 namespace {

@@ -10,7 +10,7 @@
 #include "model/activation.hpp"
 #include "model/keys.hpp"
 #include "model/law.hpp"
-#include "model/random.hpp"
+#include "numerics/random.hpp"
 #include "theory/line.hpp"
 
 namespace spinodal {

@@ -5,8 +5,8 @@
 
 #include "model/hidden.hpp"
 #include "model/keys.hpp"
-#include "model/random.hpp"
 #include "model/sample_mean.hpp"
+#include "numerics/random.hpp"
 #include "theory/layers/hidden_table.hpp"
 #include "theory/layers/network_curve.hpp"
 #include "theory/line.hpp"

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <tuple>
 
-#include "model/gaussian.hpp"
 #include "model/model.hpp"
-#include "model/quadrature.hpp"
+#include "numerics/gaussian.hpp"
+#include "numerics/quadrature.hpp"
 #include "theory/control.hpp"
 #include "theory/expect.hpp"
 #include "theory/line.hpp"

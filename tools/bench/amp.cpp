@@ -1,5 +1,5 @@
 // The speed and the memory of amp. Times are the process's CPU time, except where threads are compared.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 
 #include "learn/amp/solver.hpp"
 #include "learn/trial.hpp"
-#include "model/products.hpp"
+#include "numerics/products.hpp"
 
 namespace spinodal {
 namespace {
@@ -38,9 +38,9 @@ class Stepper {
   Stepper(const Observation& seen, int threads)
       : model_(seen.model),
         problem_{.seen = seen, .model = model_, .basis = basis_, .on_sphere = true},
-        crew_(threads),
+        pool_(threads),
         solver_(problem_, amp::guess_f<float>({sample_atoms(seen.y, seen.atoms, 1), 0}),
-                amp::prior_x<float>(problem_, crew_), crew_) {
+                amp::prior_x<float>(problem_, pool_), pool_) {
     solver_.step(kStep);
   }
 
@@ -60,7 +60,7 @@ class Stepper {
   Model model_;
   amp::Basis basis_;
   amp::Problem problem_;
-  amp::Crew crew_;
+  amp::ThreadPool pool_;
   amp::Solver<float> solver_;
 };
 

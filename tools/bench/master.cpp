@@ -2,7 +2,7 @@
 // sleep. Each says that it took a second, so it travels in a message of its own, as a real one of that length would.
 #include "cluster/master.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -13,9 +13,9 @@
 
 #include "cluster/launch.hpp"
 #include "cluster/worker.hpp"
-#include "sweep/messages.hpp"
-#include "sweep/sweep.hpp"
-#include "sweep/worker.hpp"
+#include "sweep/schedule/messages.hpp"
+#include "sweep/schedule/sweep.hpp"
+#include "sweep/schedule/worker.hpp"
 
 namespace spinodal {
 namespace {

@@ -1,7 +1,7 @@
 // What a point of theory costs in a sweep. Each sweep is a whole run of the program on one rank, with its start, the
 // transitions and the results file. All times are processor time.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
 

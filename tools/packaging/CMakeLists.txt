@@ -9,7 +9,7 @@ set(cmake_dir ${CMAKE_INSTALL_LIBDIR}/cmake/spinodal)
 # The library behind include/spinodal. It is shared, so that its users need none of our dependencies to link.
 add_library(spinodal SHARED)
 add_library(spinodal::spinodal ALIAS spinodal)
-foreach(component model theory learn api)
+foreach(component numerics model theory learn api)
   target_sources(spinodal PRIVATE $<TARGET_OBJECTS:spinodal_${component}>)
 endforeach()
 target_link_libraries(spinodal PRIVATE spinodal_api)

@@ -8,8 +8,8 @@
 #include "learn/amp/threads.hpp"
 #include "learn/score/matching.hpp"
 #include "learn/settings.hpp"
-#include "learn/vectors.hpp"
 #include "model/keys.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal {
 namespace amp {
@@ -95,10 +95,10 @@ Learned learn(const Lesson& lesson) {
   Found found{.calibration = learning ? Calibration(lesson.model, lesson.seen.y) : Calibration(lesson.model)};
 
   const OneBlasThread guard(lesson.threads);
-  Crew crew(useful_threads(lesson));
+  ThreadPool pool(useful_threads(lesson));
   Course course(lesson);
   const double damping = lesson.setting("damping");
-  if (blind) found = search(lesson, problem, found.calibration, {budget.search, damping, learning}, course, crew);
+  if (blind) found = search(lesson, problem, found.calibration, {budget.search, damping, learning}, course, pool);
   if (blind && !lesson.seen.f_copy.empty()) {
     found.f.mean = in_order_of(problem.basis.coordinates(lesson.seen.f_copy), found.f.mean, model.x_prior.mean() == 0);
   } else if (blind && !found.locked) {
@@ -112,7 +112,7 @@ Learned learn(const Lesson& lesson) {
                               .found = blind ? &found.f : nullptr};
   const double noise = learning ? lesson.model.delta : least_noise(model);
   const auto stage = needs_double(model, noise, found.calibration.power()) ? settle<double> : settle<float>;
-  return stage(lesson, problem, found.calibration, options, course, crew);
+  return stage(lesson, problem, found.calibration, options, course, pool);
 }
 
 Demand demand(const Parameters& parameters, const Shape& shape, const Assignments& settings, Start start) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "learn/linalg.hpp"
-#include "model/products.hpp"
+#include "numerics/linalg.hpp"
+#include "numerics/products.hpp"
 
 namespace spinodal::amp {
 

@@ -40,7 +40,7 @@ void Factor<T>::begin_step(double damping) {
 }
 
 template <class T>
-void Factor<T>::damp(Part part, const Echo<T>& echo) {
+void Factor<T>::damp(Share part, const Echo<T>& echo) {
   const Index first = mean.batching().first(part.batch);
   const Panel<T> bar = damped[part.batch];
   std::fill_n(change.begin() + first, bar.lanes, 0);
@@ -54,7 +54,7 @@ void Factor<T>::damp(Part part, const Echo<T>& echo) {
 }
 
 template <class T>
-void Factor<T>::add_echo(Part part, const Echo<T>& echo) {
+void Factor<T>::add_echo(Share part, const Echo<T>& echo) {
   kernels_.add_echo({damped[part.batch], &weight[mean.batching().first(part.batch)], echo});
 }
 
@@ -75,7 +75,7 @@ void Factor<T>::couple(Coupling<T>& out, bool clip, double reaction, double trus
 }
 
 template <class T>
-void Factor<T>::update(Part part, Panel<T> b, const Coupling<T>& other, InputSide<T>& side) {
+void Factor<T>::update(Share part, Panel<T> b, const Coupling<T>& other, InputSide<T>& side) {
   const Index first = mean.batching().first(part.batch);
   Workspace& work = workspaces_[part.worker];
   std::ranges::fill(work.lane_power, 0);

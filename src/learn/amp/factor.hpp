@@ -35,17 +35,17 @@ class Factor {
   void begin_step(double damping);
 
   /// Moves the damped means toward the means. The lanes' `weight` must be set. An echo is written on the way.
-  void damp(Part part, const Echo<T>& echo = {});
+  void damp(Share part, const Echo<T>& echo = {});
 
   /// The factor's own part of B, bound for a batch's `b`. The rest of B is the other factor's product with g.
   Echo<T> echo(T* b, const Coupling<T>& other) const { return {b, other.power.data(), other.gain.data(), centre_}; }
-  void add_echo(Part part, const Echo<T>& echo);
+  void add_echo(Share part, const Echo<T>& echo);
 
   /// Once every batch is damped. With `clip`, no gain is negative. The last two are as in Temper.
   void couple(Coupling<T>& out, bool clip, double reaction = 1, double trust = 1) const;
 
   /// New means, from the field B.
-  void update(Part part, Panel<T> b, const Coupling<T>& other, InputSide<T>& side);
+  void update(Share part, Panel<T> b, const Coupling<T>& other, InputSide<T>& side);
 
   Index atoms() const { return mean.lines(); }
   double centre() const { return centre_; }

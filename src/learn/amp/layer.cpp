@@ -80,7 +80,7 @@ void Layer<T>::begin(const StepOptions& options) {
 }
 
 template <class T>
-void Layer<T>::predict(Part part, double heat) {
+void Layer<T>::predict(Share part, double heat) {
   Workspace& work = workspaces_[part.worker];
   const Index first = samples().first(part.batch);
   kernels_.predict({.omega = panel(work.omega.data(), part, rows()),
@@ -96,7 +96,7 @@ void Layer<T>::predict(Part part, double heat) {
 }
 
 template <class T>
-void Layer<T>::respond(Part part, OutputSide<T>& output) {
+void Layer<T>::respond(Share part, OutputSide<T>& output) {
   Workspace& work = workspaces_[part.worker];
   const Panel<T> g = g_[part.batch];
   const Index first = samples().first(part.batch);
@@ -125,7 +125,7 @@ void Layer<T>::respond(Part part, OutputSide<T>& output) {
 }
 
 template <class T>
-void Layer<T>::update_x(Part part, InputSide<T>& input) {
+void Layer<T>::update_x(Share part, InputSide<T>& input) {
   Workspace& work = workspaces_[part.worker];
   const Operand<T> g = g_[part.batch].operand();
   x_.damp(part, x_.echo(work.b_x.data(), from_f_));
@@ -219,7 +219,7 @@ Movement Layer<T>::movement() const {
 }
 
 template <class T>
-void Layer<T>::posterior_z(Part part, OutputSide<T>& output, double heat, Panel<T> z) {
+void Layer<T>::posterior_z(Share part, OutputSide<T>& output, double heat, Panel<T> z) {
   predict(part, heat);
   Workspace& work = workspaces_[part.worker];
   for_each_tile(part, z.lanes, z.lines, [&](const Tile& tile) {

@@ -58,24 +58,24 @@ class Layer {
   void begin(const StepOptions& options);
 
   /// The forward half: omega and V of a batch. It changes nothing else, and may be called between steps too.
-  void predict(Part part) { predict(part, step_.heat); }
-  void predict(Part part, double heat);
+  void predict(Share part) { predict(part, step_.heat); }
+  void predict(Share part, double heat);
 
   /// What the worker's last predict() gave.
-  Panel<const T> omega(Part part) const { return panel(workspaces_[part.worker].omega.data(), part, rows()); }
-  Panel<const T> variance(Part part) const { return panel(workspaces_[part.worker].v.data(), part, rows()); }
+  Panel<const T> omega(Share part) const { return panel(workspaces_[part.worker].omega.data(), part, rows()); }
+  Panel<const T> variance(Share part) const { return panel(workspaces_[part.worker].v.data(), part, rows()); }
 
   /// Takes g and h from the output side.
-  void respond(Part part, OutputSide<T>& output);
+  void respond(Share part, OutputSide<T>& output);
 
   /// The backward half: A and B of X, which the input side turns into new means, and the batch's share of F's.
-  void update_x(Part part, InputSide<T>& input);
+  void update_x(Share part, InputSide<T>& input);
 
   /// Updates F, once every batch has been through.
   Movement finish(InputSide<T>& f_prior);
 
   /// The posterior mean of Z over a batch, between two steps. It overwrites what predict() gave.
-  void posterior_z(Part part, OutputSide<T>& output, double heat, Panel<T> z);
+  void posterior_z(Share part, OutputSide<T>& output, double heat, Panel<T> z);
 
   /// Gives an atom a new direction, of N entries, and forgets its row of X.
   void replace_atom(Index atom, std::span<const double> direction);
@@ -124,7 +124,7 @@ class Layer {
   };
 
   template <class U>
-  Panel<U> panel(U* data, Part part, Index lines) const {
+  Panel<U> panel(U* data, Share part, Index lines) const {
     return {data, samples().lanes(part.batch), lines};
   }
 

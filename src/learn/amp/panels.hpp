@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "model/products.hpp"
+#include "numerics/products.hpp"
 #include "spinodal/matrix.hpp"
 
 namespace spinodal::amp {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "learn/vectors.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal::amp {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "learn/linalg.hpp"
-#include "learn/vectors.hpp"
+#include "numerics/linalg.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal::amp {
 namespace {

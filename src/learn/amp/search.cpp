@@ -8,8 +8,8 @@
 #include "learn/amp/pace.hpp"
 #include "learn/amp/repair.hpp"
 #include "learn/amp/verdict.hpp"
-#include "learn/vectors.hpp"
 #include "model/keys.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal::amp {
 namespace {
@@ -124,14 +124,14 @@ Matrix first_atoms(const Observation& seen, std::uint64_t seed) {
 class Search {
  public:
   Search(const Lesson& lesson, const Problem& problem, const Calibration& calibration, const SearchOptions& options,
-         Course& course, Crew& crew)
+         Course& course, ThreadPool& pool)
       : lesson_(lesson),
         x_mean_(problem.model.x_prior.mean()),
         model_(stand_in(problem.model)),
         problem_{problem.seen, model_, problem.eta, problem.basis, /*on_sphere=*/true, problem.counting},
         options_(options),
         course_(course),
-        crew_(crew),
+        pool_(pool),
         noise_(least_noise(problem.model)),
         calibration_(calibration),
         pace_(options.damping, 0, calibration.power(), kSearchDamping),
@@ -168,7 +168,7 @@ class Search {
   void restart() {
     solver_.reset();
     solver_ =
-        std::make_unique<Solver<float>>(problem_, guess_f<float>(best_.f), prior_x<float>(problem_, crew_), crew_);
+        std::make_unique<Solver<float>>(problem_, guess_f<float>(best_.f), prior_x<float>(problem_, pool_), pool_);
     calibration_ = best_.calibration;
     age_ = 0;
   }
@@ -264,7 +264,7 @@ class Search {
   Problem problem_;
   SearchOptions options_;
   Course& course_;
-  Crew& crew_;
+  ThreadPool& pool_;
   double noise_;  ///< what the model's channels have already
   Calibration calibration_;
   Pace pace_;
@@ -279,8 +279,8 @@ class Search {
 }  // namespace
 
 Found search(const Lesson& lesson, const Problem& problem, const Calibration& calibration, const SearchOptions& options,
-             Course& course, Crew& crew) {
-  return Search(lesson, problem, calibration, options, course, crew).run();
+             Course& course, ThreadPool& pool) {
+  return Search(lesson, problem, calibration, options, course, pool).run();
 }
 
 }  // namespace spinodal::amp

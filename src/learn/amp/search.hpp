@@ -20,6 +20,6 @@ struct Found {
 /// Looks for the dictionary, by cycles of heating and cooling that go on for as long as they help.
 /// With `learn`, the problem's model must have no noise of its own.
 Found search(const Lesson& lesson, const Problem& problem, const Calibration& calibration, const SearchOptions& options,
-             Course& course, Crew& crew);
+             Course& course, ThreadPool& pool);
 
 }  // namespace spinodal::amp

@@ -6,8 +6,8 @@
 
 #include "learn/amp/pace.hpp"
 #include "learn/regression.hpp"
-#include "learn/vectors.hpp"
 #include "model/keys.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal::amp {
 namespace {
@@ -43,15 +43,15 @@ void put_on_sphere(Belief& f, Belief& x, const Prior& prior) {
 }
 
 template <class T>
-Solver<T> start(const Lesson& lesson, const Problem& problem, const SettleOptions& options, Crew& crew) {
-  if (options.found != nullptr) return {problem, guess_f<T>(*options.found), prior_x<T>(problem, crew), crew};
+Solver<T> start(const Lesson& lesson, const Problem& problem, const SettleOptions& options, ThreadPool& pool) {
+  if (options.found != nullptr) return {problem, guess_f<T>(*options.found), prior_x<T>(problem, pool), pool};
   Belief f = starting_f(lesson, problem.model);
   Belief x = starting_x(lesson, problem.model);
   if (problem.on_sphere) put_on_sphere(f, x, problem.model.f_prior);
   // The beliefs are freed before the solver takes its own memory.
   Guess<T> f_guess = guess_f<T>(std::exchange(f, {}));
-  Guess<T> x_guess = guess_x<T>(std::exchange(x, {}), problem.samples(crew));
-  return {problem, std::move(f_guess), std::move(x_guess), crew};
+  Guess<T> x_guess = guess_x<T>(std::exchange(x, {}), problem.samples(pool));
+  return {problem, std::move(f_guess), std::move(x_guess), pool};
 }
 
 /// The noise to add to the model's own.
@@ -126,11 +126,11 @@ Ending iterate(Solver<T>& solver, const Parameters& model, const Problem& proble
 
 template <class T>
 Learned settle(const Lesson& lesson, const Problem& problem, Calibration calibration, const SettleOptions& options,
-               Course& course, Crew& crew) {
+               Course& course, ThreadPool& pool) {
   Pace pace(options.damping, options.tolerance, calibration.power());
   const Calibration first = calibration;
   for (bool trying = true;; calibration = first) {
-    Solver<T> solver = start<T>(lesson, problem, options, crew);
+    Solver<T> solver = start<T>(lesson, problem, options, pool);
     // When all tries have diverged, the answer is the start: of no use, but finite.
     const Ending end = trying ? iterate(solver, lesson.model, problem, calibration, options, pace, course)
                               : Ending{.heat = least_heat<T>(problem, calibration.power())};
@@ -147,7 +147,7 @@ Learned settle(const Lesson& lesson, const Problem& problem, Calibration calibra
   }
 }
 
-template Learned settle<float>(const Lesson&, const Problem&, Calibration, const SettleOptions&, Course&, Crew&);
-template Learned settle<double>(const Lesson&, const Problem&, Calibration, const SettleOptions&, Course&, Crew&);
+template Learned settle<float>(const Lesson&, const Problem&, Calibration, const SettleOptions&, Course&, ThreadPool&);
+template Learned settle<double>(const Lesson&, const Problem&, Calibration, const SettleOptions&, Course&, ThreadPool&);
 
 }  // namespace spinodal::amp

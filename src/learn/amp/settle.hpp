@@ -29,6 +29,6 @@ struct SettleOptions {
 /// model must have no noise of its own, since the calibration's is added to it.
 template <class T>
 Learned settle(const Lesson& lesson, const Problem& problem, Calibration calibration, const SettleOptions& options,
-               Course& course, Crew& crew);
+               Course& course, ThreadPool& pool);
 
 }  // namespace spinodal::amp

@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "learn/amp/crew.hpp"
 #include "learn/amp/panels.hpp"
+#include "numerics/thread_pool.hpp"
 
 namespace spinodal::amp {
 
@@ -11,7 +11,7 @@ namespace spinodal::amp {
 struct Tile {
   static constexpr Index kEntries = 1024;
 
-  Part part;
+  Share part;
   Index lanes = 0;
   Index first = 0;
   Index lines = 0;
@@ -29,7 +29,7 @@ struct Tile {
 };
 
 template <class Action>
-void for_each_tile(Part part, Index lanes, Index lines, const Action& action) {
+void for_each_tile(Share part, Index lanes, Index lines, const Action& action) {
   const Index stride = std::max<Index>(Tile::kEntries / lanes, 1);
   for (Index first = 0; first < lines; first += stride) {
     action(Tile{part, lanes, first, std::min(stride, lines - first)});

@@ -13,23 +13,23 @@ double least_noise(const Model& model) {
 }
 
 template <class T>
-Solver<T>::Solver(const Problem& problem, Guess<T> f, Guess<T> x, Crew& crew)
-    : crew_(crew),
+Solver<T>::Solver(const Problem& problem, Guess<T> f, Guess<T> x, ThreadPool& pool)
+    : pool_(pool),
       basis_(problem.basis),
       layer_(std::in_place, std::move(f), std::move(x),
-             LayerOptions{.workers = crew.workers(),
+             LayerOptions{.workers = pool.workers(),
                           .known_f = problem.eta == 0,
                           .blind = problem.on_sphere,
                           .x_mean = problem.model.x_prior.mean()}),
       output_(std::in_place, problem.seen.y, layer_->samples(), problem.model, problem.seen.noisy_rows, basis_),
-      x_prior_(problem.model.x_prior, crew.workers(), problem.counting),
+      x_prior_(problem.model.x_prior, pool.workers(), problem.counting),
       f_prior_(problem.model.f_prior, layer_->rows(), basis_.coordinates(problem.seen.f_copy), problem.eta,
                problem.on_sphere) {}
 
 template <class T>
 Movement Solver<T>::step(const StepOptions& options, const std::stop_token& stop) {
   layer_->begin(options);
-  crew_.for_each(layer_->samples().batches(), [&](Part part) {
+  pool_.for_each(layer_->samples().batches(), [&](Share part) {
     check_stop(stop);
     layer_->predict(part);
     layer_->respond(part, *output_);
@@ -43,8 +43,8 @@ Movement Solver<T>::step(const StepOptions& options, const std::stop_token& stop
 template <class T>
 Panels<T> Solver<T>::posterior_z(double heat) {
   Panels<T> z(layer_->samples(), layer_->rows());
-  crew_.for_each(layer_->samples().batches(),
-                 [&](Part part) { layer_->posterior_z(part, *output_, heat, z[part.batch]); });
+  pool_.for_each(layer_->samples().batches(),
+                 [&](Share part) { layer_->posterior_z(part, *output_, heat, z[part.batch]); });
   return z;
 }
 

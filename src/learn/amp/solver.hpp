@@ -25,8 +25,8 @@ struct Problem {
     return on_sphere && model.x_prior.real_share() == 0 ? 1 / static_cast<double>(seen.y.rows()) : 0;
   }
 
-  Batching samples(const Crew& crew) const {
-    return batching_for(seen.y.cols(), seen.y.rows(), seen.atoms, crew.workers());
+  Batching samples(const ThreadPool& pool) const {
+    return batching_for(seen.y.cols(), seen.y.rows(), seen.atoms, pool.workers());
   }
 };
 
@@ -35,9 +35,9 @@ double least_noise(const Model& model);
 
 /// X at its prior's mean.
 template <class T>
-Guess<T> prior_x(const Problem& problem, const Crew& crew) {
+Guess<T> prior_x(const Problem& problem, const ThreadPool& pool) {
   const Prior& prior = problem.model.x_prior;
-  return {Panels<T>(problem.samples(crew), problem.seen.atoms, static_cast<T>(prior.mean())), prior.variance()};
+  return {Panels<T>(problem.samples(pool), problem.seen.atoms, static_cast<T>(prior.mean())), prior.variance()};
 }
 
 /// One layer between the data and the two priors.
@@ -45,7 +45,7 @@ template <class T>
 class Solver {
  public:
   /// The problem is borrowed, and the guess of F is in its basis.
-  Solver(const Problem& problem, Guess<T> f, Guess<T> x, Crew& crew);
+  Solver(const Problem& problem, Guess<T> f, Guess<T> x, ThreadPool& pool);
 
   /// Throws Interruption, between two batches, after a stop.
   Movement step(const StepOptions& options, const std::stop_token& stop = {});
@@ -64,7 +64,7 @@ class Solver {
  private:
   Panels<T> posterior_z(double heat);
 
-  Crew& crew_;
+  ThreadPool& pool_;
   const Basis& basis_;
   std::optional<Layer<T>> layer_;
   std::optional<Observed<T>> output_;

@@ -7,7 +7,7 @@
 
 namespace spinodal::amp {
 
-/// The crew's threads share out the samples, so each product runs on one.
+/// The pool's threads share out the samples, so each product runs on one.
 class OneBlasThread {
  public:
   explicit OneBlasThread(int threads) : threads_(threads) {

@@ -6,11 +6,11 @@
 #include "learn/annealing.hpp"
 #include "learn/full/iteration.hpp"
 #include "learn/interruption.hpp"
-#include "learn/linalg.hpp"
 #include "learn/regression.hpp"
 #include "learn/settings.hpp"
-#include "learn/vectors.hpp"
-#include "model/products.hpp"
+#include "numerics/linalg.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal {
 namespace {

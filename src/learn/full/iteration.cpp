@@ -6,7 +6,7 @@
 
 #include "learn/interruption.hpp"
 #include "learn/replacement.hpp"
-#include "learn/vectors.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal::full {
 namespace {

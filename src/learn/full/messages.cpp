@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "learn/interruption.hpp"
-#include "learn/vectors.hpp"
-#include "model/products.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal::full {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "learn/vectors.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal::gibbs {
 namespace {

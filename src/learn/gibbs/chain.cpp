@@ -5,11 +5,11 @@
 
 #include "learn/gibbs/joint.hpp"
 #include "learn/gibbs/sites.hpp"
-#include "learn/linalg.hpp"
 #include "learn/regression.hpp"
 #include "learn/replacement.hpp"
-#include "learn/vectors.hpp"
-#include "model/products.hpp"
+#include "numerics/linalg.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal::gibbs {
 namespace {

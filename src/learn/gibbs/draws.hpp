@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "model/random.hpp"
+#include "numerics/random.hpp"
 
 namespace spinodal::gibbs {
 

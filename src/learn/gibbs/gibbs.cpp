@@ -10,7 +10,7 @@
 #include "learn/regression.hpp"
 #include "learn/score/symmetry.hpp"
 #include "learn/settings.hpp"
-#include "learn/vectors.hpp"
+#include "numerics/vectors.hpp"
 
 // The planted pair is a sample of the posterior, so an informed chain is averaged from its first sweep. Over T sweeps
 // with autocorrelation c(t) the error of its mean is the MMSE times 1 + 1/T - 2 sum t c(t) / T^2: the memory of the

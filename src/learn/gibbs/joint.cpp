@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "learn/interruption.hpp"
-#include "learn/linalg.hpp"
-#include "learn/vectors.hpp"
-#include "model/products.hpp"
+#include "numerics/linalg.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal::gibbs {
 namespace {

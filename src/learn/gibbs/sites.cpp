@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "learn/interruption.hpp"
-#include "learn/vectors.hpp"
-#include "model/products.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal::gibbs {
 namespace {

@@ -1,6 +1,6 @@
 #include "learn/layers/layered_amp.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -69,10 +69,10 @@ Learned join(const Lesson& lesson, const std::vector<Level>& levels, const std::
   const Model model(lesson.model);
   const std::int64_t last_step = joint_steps(lesson.settings);
   const OneBlasThread guard(lesson.threads);
-  Crew crew(useful_threads(lesson));
+  ThreadPool pool(useful_threads(lesson));
   Pace pace(lesson.setting("damping"), lesson.setting("tolerance"), levels.front().power);
   for (std::int64_t steps = 0;;) {
-    Stack stack(lesson, model, levels, starts, crew);
+    Stack stack(lesson, model, levels, starts, pool);
     if (steps == 0 && lesson.observe) lesson.observe(stack.estimate());
     std::optional<Outcome> outcome;
     for (; !outcome && steps < last_step; ++steps) {
@@ -81,7 +81,7 @@ Learned join(const Lesson& lesson, const std::vector<Level>& levels, const std::
     }
     if (outcome != Outcome::diverged) return {stack.estimate(), outcome.value_or(Outcome::out_of_steps), steps};
     if (steps == last_step || !pace.retreat()) {
-      return {Stack(lesson, model, levels, starts, crew).estimate(), Outcome::diverged, steps};
+      return {Stack(lesson, model, levels, starts, pool).estimate(), Outcome::diverged, steps};
     }
   }
 }

@@ -15,29 +15,29 @@ constexpr double kLeastNoise = 1e-13;
 }  // namespace
 
 Stack::Stack(const Lesson& lesson, const Model& model, const std::vector<Level>& levels,
-             const std::vector<LevelStart>& starts, Crew& crew)
+             const std::vector<LevelStart>& starts, ThreadPool& pool)
     : lesson_(lesson),
-      crew_(crew),
+      pool_(pool),
       heat_(std::max(kLeastNoise * levels.front().power - least_noise(model), 0.0)),
-      x_prior_(model.x_prior, crew.workers()) {
+      x_prior_(model.x_prior, pool.workers()) {
   const Batching samples = batching_for(lesson.seen.y.cols(), std::ranges::max_element(levels, {}, &Level::rows)->rows,
-                                        std::ranges::max_element(levels, {}, &Level::atoms)->atoms, crew.workers());
+                                        std::ranges::max_element(levels, {}, &Level::atoms)->atoms, pool.workers());
   for (std::size_t k = 0; k < levels.size(); ++k) {
     const Level& level = levels[k];
     const bool blind = lesson.informed == nullptr && std::isinf(level.eta);
     floor_.push_back(kLeastNoise * level.power);
     layers_.emplace_back(
         guess_f<double>(starts[k].f), guess_x<double>(starts[k].input, samples),
-        LayerOptions{.workers = crew.workers(), .known_f = level.eta == 0, .blind = blind, .x_mean = level.input.mean});
+        LayerOptions{.workers = pool.workers(), .known_f = level.eta == 0, .blind = blind, .x_mean = level.input.mean});
     f_priors_.emplace_back(level.f_prior, level.rows, level.f_copy, level.eta, blind);
-    if (k > 0) hidden_.emplace_back(layers_[k], level.activation, std::max(level.delta, floor_[k]), crew.workers());
+    if (k > 0) hidden_.emplace_back(layers_[k], level.activation, std::max(level.delta, floor_[k]), pool.workers());
   }
   data_.emplace(lesson.seen.y, samples, model, lesson.seen.noisy_rows);
 }
 
 Movement Stack::step(double damping) {
   for (std::size_t k = 0; k < layers_.size(); ++k) layers_[k].begin({.damping = damping, .heat = k == 0 ? heat_ : 0});
-  crew_.for_each(layers_.front().samples().batches(), [&](Part part) {
+  pool_.for_each(layers_.front().samples().batches(), [&](Share part) {
     check_stop(lesson_.stop);
     for (Layer<double>& layer : layers_) layer.predict(part);
     layers_.front().respond(part, *data_);
@@ -69,7 +69,7 @@ Movement Stack::step(double damping) {
 Estimate Stack::estimate() {
   Layer<double>& outer = layers_.front();
   Panels<double> z(outer.samples(), outer.rows());
-  crew_.for_each(outer.samples().batches(), [&](Part part) { outer.posterior_z(part, *data_, heat_, z[part.batch]); });
+  pool_.for_each(outer.samples().batches(), [&](Share part) { outer.posterior_z(part, *data_, heat_, z[part.batch]); });
   Estimate estimate{.f = outer.f_mean(), .x = layers_.back().x_mean(), .z = z.lanes_as_columns()};
   for (std::size_t k = 1; k < layers_.size(); ++k) estimate.inner_f.push_back(layers_[k].f_mean());
   return estimate;

@@ -14,9 +14,9 @@ namespace spinodal::amp {
 /// units' posterior, and not the products, takes most of the time.
 class Stack {
  public:
-  /// The lesson, the model and the crew are borrowed.
+  /// The lesson, the model and the pool are borrowed.
   Stack(const Lesson& lesson, const Model& model, const std::vector<Level>& levels,
-        const std::vector<LevelStart>& starts, Crew& crew);
+        const std::vector<LevelStart>& starts, ThreadPool& pool);
 
   /// Tells of the layer that is furthest from rest. Throws Interruption, between two batches, after a stop.
   Movement step(double damping);
@@ -25,7 +25,7 @@ class Stack {
 
  private:
   const Lesson& lesson_;
-  Crew& crew_;
+  ThreadPool& pool_;
   double heat_;                ///< added to the noise of Y
   std::vector<double> floor_;  ///< of each layer's variance
   std::deque<Layer<double>> layers_;

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "learn/linalg.hpp"
-#include "learn/score/assignment.hpp"
-#include "learn/vectors.hpp"
-#include "model/products.hpp"
+#include "numerics/assignment.hpp"
+#include "numerics/linalg.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal {
 namespace {

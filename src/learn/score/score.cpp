@@ -1,17 +1,17 @@
 #include "spinodal/score.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <optional>
 
-#include "learn/linalg.hpp"
 #include "learn/score/matching.hpp"
 #include "learn/score/releasing.hpp"
 #include "learn/score/x_error.hpp"
 #include "learn/score/z_error.hpp"
-#include "learn/vectors.hpp"
+#include "numerics/linalg.hpp"
+#include "numerics/vectors.hpp"
 #include "spinodal/error.hpp"
 
 namespace spinodal {

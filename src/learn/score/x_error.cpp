@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "learn/vectors.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal {
 namespace {

@@ -5,9 +5,9 @@
 #include <functional>
 
 #include "learn/score/matching.hpp"
-#include "learn/vectors.hpp"
 #include "model/activation.hpp"
-#include "model/products.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal {
 namespace {

@@ -4,13 +4,13 @@
 #include <cmath>
 #include <utility>
 
-#include "learn/linalg.hpp"
 #include "learn/regression.hpp"
 #include "learn/replacement.hpp"
 #include "learn/sparse/coding.hpp"
 #include "learn/start.hpp"
-#include "learn/vectors.hpp"
-#include "model/products.hpp"
+#include "numerics/linalg.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal::sparse {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "learn/linalg.hpp"
-#include "learn/vectors.hpp"
-#include "model/products.hpp"
+#include "numerics/linalg.hpp"
+#include "numerics/products.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal::sparse {
 namespace {

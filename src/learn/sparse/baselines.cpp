@@ -1,6 +1,6 @@
 #include "learn/sparse/baselines.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "learn/vectors.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal::sparse {
 namespace {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "model/gaussian.hpp"
 #include "model/law.hpp"
+#include "numerics/gaussian.hpp"
 
 namespace spinodal {
 

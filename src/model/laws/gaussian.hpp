@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "model/gaussian.hpp"
 #include "model/law.hpp"
+#include "numerics/gaussian.hpp"
 
 namespace spinodal {
 

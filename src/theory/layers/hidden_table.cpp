@@ -10,11 +10,11 @@
 #include <deque>
 #include <numbers>
 
-#include "model/gaussian.hpp"
 #include "model/hidden.hpp"
-#include "model/quadrature.hpp"
-#include "theory/memo.hpp"
-#include "theory/table.hpp"
+#include "numerics/gaussian.hpp"
+#include "numerics/memo.hpp"
+#include "numerics/quadrature.hpp"
+#include "numerics/table.hpp"
 
 namespace spinodal {
 namespace {

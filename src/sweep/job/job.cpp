@@ -1,0 +1,134 @@
+#include "sweep/job/job.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <cstring>
+#include <fstream>
+
+#include "exchange/external.hpp"
+#include "model/keys.hpp"
+#include "sweep/job/fields.hpp"
+#include "sweep/job/job_algorithms.hpp"
+#include "sweep/job/job_model.hpp"
+#include "sweep/job/job_requests.hpp"
+#include "theory/line.hpp"
+
+namespace spinodal::sweep {
+namespace {
+
+void check_top_level(const Node& root) {
+  for (const Key& key : model_keys()) {
+    const Node* stray = root.find(key.name);
+    if (stray) stray->refuse(fmt::format("{0} belongs under a line [model]; for --set it is model.{0}", key.name));
+  }
+  require_keys(root, "the job",
+               {"seed", "model", "theory", "transitions", "trials", "sample_complexity", "success", "algorithms"});
+  if (!root.find("model")) root.refuse("the job has no [model]; it needs one, with at least alpha, delta and pi");
+  for (const Node& table : root.children) {
+    const Node* seed = table.name == "algorithms" ? nullptr : table.find("seed");
+    if (seed) seed->refuse("seed belongs at the top of the job, above the first table");
+  }
+}
+
+std::uint64_t read_seed(const Node& node) {
+  if (node.kind == Node::Kind::integer && node.integer >= 0) return static_cast<std::uint64_t>(node.integer);
+  const bool exact = node.number >= 0 && node.number <= 0x1p53 && node.number == std::floor(node.number);
+  if (node.kind == Node::Kind::text) node.refuse(node.quote() + " must be a whole number, without quotes");
+  if (node.kind != Node::Kind::real || !exact) node.refuse(node.quote() + " must be a whole number, 0 or more");
+  return static_cast<std::uint64_t>(node.number);
+}
+
+void read_transitions(const Node& table, Job& job) {
+  require_keys(table, "[transitions]", {"along"});
+  const Node* along = table.find("along");
+  if (!along) return;
+  const std::string name = read_text(*along);
+  const Key& key = along->blame([&]() -> const Key& { return model_key(name); });
+  if (key.kind == Key::Kind::choice || !(job.model.axis(key.name) || job.model.fixed.contains(key.name))) {
+    along->refuse(along->quote() + " must name a number of this job's [model], such as \"pi\" or \"alpha\"");
+  }
+  along->blame([&] { check_along(job.model.parameters(0), key.name); });
+  job.along = key.name;
+}
+
+void read_success(const Node& table, Job& job) {
+  require_keys(table, "[success]", {"metric", "below"});
+  if (const Node* below = table.find("below")) {
+    job.success.below = read_number(*below, {.name = "below", .range = kShare});
+  }
+  if (const Node* node = table.find("metric")) {
+    const Key key{.name = "metric", .kind = Key::Kind::choice, .choices = {kMetricNames.begin(), kMetricNames.end()}};
+    job.success.metric = metric_named(std::get<std::string>(read_value(*node, key)));
+  }
+}
+
+void read_theory(const Node& table, Job& job) {
+  require_keys(table, "[theory]", {"rie"});
+  if (const Node* rie = table.find("rie")) job.rie = read_flag(*rie);
+}
+
+std::string read_file(const std::filesystem::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  std::string text(kMaxJobBytes + 1, '\0');
+  if (stream) stream.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (!stream.is_open() || stream.bad()) {
+    throw InputError(fmt::format("{}: cannot read the job: {}; check its path", file.string(), std::strerror(errno)));
+  }
+  text.resize(static_cast<std::size_t>(stream.gcount()));
+  if (text.size() > kMaxJobBytes) {
+    std::error_code unknown;
+    const auto bytes = std::filesystem::file_size(file, unknown);
+    throw InputError(fmt::format("{} has {} bytes, and the limit for a job is 1 MiB ({}); write long lists as ranges",
+                                 file.string(), unknown ? "too many" : std::to_string(bytes), kMaxJobBytes));
+  }
+  return text;
+}
+
+}  // namespace
+
+Job parse_job(std::string_view text, const std::string& name, std::span<const std::string> overrides, double memory) {
+  Document document = parse_document(text, name, overrides);
+  const Node& root = document.root;
+  check_top_level(root);
+  Job job{.name = name, .text = std::move(document.text)};
+  if (const Node* seed = root.find("seed")) job.seed = read_seed(*seed);
+
+  const Node& model = *root.find("model");
+  const ModelNodes nodes = model_nodes(model, "[model]");
+  job.hidden_layers = hidden_layers_of(nodes);
+  require_within_limit(count_points(nodes), "grid points", model, memory);
+  job.model = model_grid(nodes, model, job.hidden_layers);
+
+  job.algorithms = read_algorithms(root.find("algorithms"), job.hidden_layers);
+  read_requests(root, nodes, memory, job);
+  if (const Node* table = root.find("transitions")) read_transitions(*table, job);
+  if (const Node* table = root.find("success")) read_success(*table, job);
+  if (const Node* table = root.find("theory")) read_theory(*table, job);
+  return job;
+}
+
+Job read_job(const std::filesystem::path& file, std::span<const std::string> overrides, double memory) {
+  Job job = parse_job(read_file(file), file.string(), overrides, memory);
+  for (auto& entry : job.algorithms) {
+    JobAlgorithm& algorithm = entry.second;
+    if (algorithm.command.empty()) continue;
+    const ExternalProgram program =
+        Node{.place = algorithm.place}.blame([&] { return locate_program(algorithm.command, file.parent_path()); });
+    attach_program(algorithm, program.words, program.revision);
+  }
+  return job;
+}
+
+std::optional<Metric> metric_named(std::string_view name) {
+  const auto found = std::ranges::find(kMetricNames, name);
+  return found == kMetricNames.end() ? std::nullopt : std::optional(static_cast<Metric>(found - kMetricNames.begin()));
+}
+
+Start start_at(const Grid& grid, std::size_t cell) {
+  return grid.axis("start") && grid.label(cell, "start") == "informed" ? Start::informed : Start::blind;
+}
+
+}  // namespace spinodal::sweep

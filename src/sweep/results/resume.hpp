@@ -1,0 +1,20 @@
+#pragma once
+
+#include "sweep/job/job.hpp"
+#include "sweep/results/results.hpp"
+#include "sweep/schedule/sweep.hpp"
+
+namespace spinodal::sweep {
+
+enum class Stored {
+  nothing,     ///< there is no file
+  unfinished,  ///< the file lacks something that the job asks for
+  finished,
+  superseded  ///< `fresh`, `redo` or another revision of the theory gives up some of it
+};
+
+/// Copies the finished cells and the runs of the file into `results`, whose other cells stay pending.
+/// Throws InputError if the file is not ours, or if the job would change or drop any of those cells.
+Stored resume(const Job& job, const SweepOptions& options, Results& results);
+
+}  // namespace spinodal::sweep

@@ -1,0 +1,31 @@
+#include "sweep/results/status.hpp"
+
+#include "sweep/results/report.hpp"
+#include "sweep/results/results_file.hpp"
+#include "sweep/results/summary.hpp"
+
+namespace spinodal::sweep {
+
+FileStatus read_status(const std::filesystem::path& path) {
+  const ResultsFile file(path);
+  FileStatus status{.complete = file.complete(), .along = file.text("along")};
+  Results& results = status.results;
+  for (Table& table : results.tables) {
+    StoredTable stored = file.table(table.group, table.status_name);
+    const bool shown = &table == &results[Part::transitions] || &table == &results[Part::predictions];
+    table = shown ? stored.with_columns() : stored.frame();
+    for (const char* name : {"rie_mse_z", "formula_refuted"}) {
+      if (stored.has(name)) table.columns.push_back({{name}, stored.column(name)});
+    }
+  }
+  results.failures = file.failures();
+  results.runs = file.runs();
+  status.tally = results.counted();
+
+  // The predictions share the group and the grid of the summary, whose columns were thus read with theirs.
+  const Table medians = file.table(results[Part::bisections].group, kMedianStatus).with_columns();
+  status.report = report_text(status.along, results, results[Part::predictions], medians);
+  return status;
+}
+
+}  // namespace spinodal::sweep

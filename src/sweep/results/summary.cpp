@@ -1,0 +1,147 @@
+#include "sweep/results/summary.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "sweep/results/quantity.hpp"
+#include "sweep/results/statistics.hpp"
+
+namespace spinodal::sweep {
+namespace {
+
+/// The instances of one point: consecutive cells of a table whose last axis is `trial`.
+class Instances {
+ public:
+  Instances(const Table& table, std::size_t point)
+      : first_(point * table.grid.axes.back().size()), status_(&table.status[first_], table.grid.axes.back().size()) {}
+
+  std::size_t count(std::int8_t status) const { return static_cast<std::size_t>(std::ranges::count(status_, status)); }
+  std::size_t finished() const { return static_cast<std::size_t>(std::ranges::count_if(status_, is_finished)); }
+
+  /// Of them all together.
+  std::int8_t status() const {
+    if (count(kPending) > 0) return kPending;
+    if (count(kFailure) > 0) return kFailure;
+    return finished() > 0 ? kConverged : kNotAsked;
+  }
+
+  /// Calls `visit` with each cell that has numbers.
+  template <class Visit>
+  void for_each_scored(const Visit& visit) const {
+    for (std::size_t i = 0; i < status_.size(); ++i) {
+      if (status_[i] == kConverged || status_[i] == kOutOfSteps) visit(first_ + i);
+    }
+  }
+
+  void gather(const std::vector<double>& values, std::vector<double>& sample) const {
+    sample.clear();
+    for_each_scored([&](std::size_t cell) { sample.push_back(values[cell]); });
+  }
+
+ private:
+  std::size_t first_;
+  std::span<const std::int8_t> status_;
+};
+
+/// Fills the columns of one cell in their order.
+class Row {
+ public:
+  Row(Table& table, std::size_t cell) : next_(table.columns.begin()), cell_(cell) {}
+
+  template <class... Numbers>
+  void add(Numbers... numbers) {
+    (((next_++)->values[cell_] = static_cast<double>(numbers)), ...);
+  }
+
+ private:
+  std::vector<Column>::iterator next_;
+  std::size_t cell_;
+};
+
+/// The time is left out, so that two runs of a job have the same summary.
+bool is_summarised(const Column& column) { return column.variable.name != "seconds"; }
+
+std::vector<Column> summary_columns(const Table& trials) {
+  std::vector<Column> columns{{{"count", "trials finished, the diverged ones included", 0}},
+                              {{"diverged", "trials that diverged", 0}},
+                              {{"success", "share of finished trials that succeeded"}},
+                              {{"success_low", "lower end of Wilson's 95% interval for success"}},
+                              {{"success_high", "upper end of Wilson's 95% interval for success"}}};
+  for (const Column& column : trials.columns) {
+    if (!is_summarised(column)) continue;
+    const Variable& variable = column.variable;
+    columns.push_back({{variable.name + "_mean", variable.long_name + ": mean over trials"}});
+    columns.push_back({{variable.name + "_sem", variable.long_name + ": standard error of that mean"}});
+    columns.push_back({{variable.name + "_median", variable.long_name + ": median over trials"}});
+  }
+  return columns;
+}
+
+/// Nothing if a trial lacks the error that would decide, as from an algorithm that estimates Z alone.
+std::optional<std::size_t> count_successes(const Table& trials, const Instances& instances, const Success& rule,
+                                           const Parameters& parameters) {
+  const auto &x = trials.values("mse_x"), &f = trials.values("mse_f"), &z = trials.values("mse_z");
+  const std::vector<double>& deciding = trials.values(name_of(success_metric(rule, parameters)));
+  const SuccessTest is_success(rule, parameters);
+  std::size_t successes = 0;
+  bool judged = true;
+  instances.for_each_scored([&](std::size_t cell) {
+    judged = judged && !std::isnan(deciding[cell]);
+    successes += is_success({x[cell], f[cell], z[cell]}) ? 1 : 0;
+  });
+  return judged ? std::optional(successes) : std::nullopt;
+}
+
+}  // namespace
+
+Table summarise_trials(const Job& job, const Results& results) {
+  const Table& trials = results[Part::trials];
+  const Table& predictions = results[Part::predictions];
+  Table summary{.group = predictions.group, .grid = predictions.grid, .columns = summary_columns(trials)};
+  summary.allocate(kNotAsked);
+  std::vector<double> sample;
+  for (std::size_t point = 0; point < summary.status.size(); ++point) {
+    const Instances instances(trials, point);
+    summary.status[point] = instances.status() == kConverged ? predictions.status[point] : instances.status();
+    const std::size_t count = instances.finished();
+    if (count == 0) continue;
+
+    const auto successes = count_successes(trials, instances, job.success, summary.grid.parameters(point));
+    const double share = successes ? static_cast<double>(*successes) / static_cast<double>(count) : kNaN;
+    const Interval interval = successes ? wilson_interval(*successes, count) : Interval{};
+    Row row(summary, point);
+    row.add(count, instances.count(kDiverged), share, interval.low, interval.high);
+    for (const Column& column : trials.columns) {
+      if (!is_summarised(column)) continue;
+      instances.gather(column.values, sample);
+      const Description description = describe_sample(sample);
+      row.add(description.mean, description.sem, description.median);
+    }
+  }
+  return summary;
+}
+
+Table summarise_bisections(const Results& results) {
+  const Table& bisections = results[Part::bisections];
+  Table medians{.group = bisections.group,
+                .status_name = kMedianStatus,
+                .grid = bisections.grid.without("trial"),
+                .columns = {{{"count", "bisections finished", 0}},
+                            {{"pi_median", "median of pi_needed"}},
+                            {{"pi_median_low", "lower end of a 95% interval for that median"}},
+                            {{"pi_median_high", "upper end of a 95% interval for that median"}}}};
+  medians.allocate(kNotAsked);
+  std::vector<double> sample;
+  for (std::size_t point = 0; point < medians.status.size(); ++point) {
+    const Instances instances(bisections, point);
+    medians.status[point] = instances.status();
+    instances.gather(bisections.values("pi_needed"), sample);
+    const double median = describe_sample(sample).median;
+    const Interval interval = median_interval(sample);
+    Row(medians, point).add(sample.size(), median, interval.low, interval.high);
+  }
+  return medians;
+}
+
+}  // namespace spinodal::sweep

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "store/reader.hpp"
+#include "store/writer.hpp"
+#include "sweep/results/table.hpp"
+
+namespace spinodal::sweep {
+
+store::Attributes to_attributes(const Assignments& values);
+
+/// The numbers and texts among these attributes.
+Assignments to_assignments(const store::Attributes& attributes);
+
+/// Writes nothing for a table without cells. A guest must follow the table that owns its group.
+void write_table(store::Writer& writer, const Table& table);
+
+/// A table of a file, whose variables are read one at a time. Whatever is amiss throws InputError.
+class StoredTable {
+ public:
+  /// Has no cells if the file lacks the group.
+  StoredTable(const store::Reader& reader, std::string file, std::string group, const std::string& status_name);
+
+  /// The grid, with the conditions among its fixed keys, and the status.
+  Table& frame() { return frame_; }
+
+  bool has(const std::string& variable) const;
+  std::vector<double> column(const std::string& variable) const;
+
+  /// The lists of all cells, one after the other and each padded to the same length.
+  std::vector<double> series(const std::string& variable) const;
+
+  /// The frame with every column that the file has for it.
+  Table with_columns() const;
+
+ private:
+  std::string path(const std::string& name) const { return frame_.group + "/" + name; }
+  Axis read_axis(const std::string& name, std::size_t length) const;
+  void require(bool sound, const std::string& variable) const;
+
+  const store::Reader& reader_;
+  std::string file_;
+  Table frame_;
+  std::vector<std::size_t> shape_;
+};
+
+}  // namespace spinodal::sweep

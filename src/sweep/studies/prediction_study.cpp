@@ -1,0 +1,60 @@
+#include "sweep/studies/setup.hpp"
+#include "sweep/studies/study.hpp"
+#include "theory/line.hpp"
+
+namespace spinodal::sweep {
+namespace {
+
+/// A first guess, for the central model.
+constexpr double kPredictionSeconds = 5e-4;
+
+/// A task is the prediction that stands beside the trials of one point in /summary.
+class PredictionStudy final : public Study {
+ public:
+  explicit PredictionStudy(const Job& job)
+      : job_(job),
+        grid_(job.trials.without("trial")),
+        quantities_(error_quantities(job.hidden_layers, "predicted_", "as predicted for this start and these sizes")) {}
+
+  void lay_out(Results& results) const override {
+    results[Part::predictions].grid = grid_;
+    results[Part::predictions].columns = columns_of(quantities_);
+  }
+
+  void ask(Results& results) const override {
+    results[Part::predictions].allocate(kNotAsked);
+    for (const Request& request : job_.trial_requests) results[Part::predictions].ask(request.grid.without("trial"));
+  }
+
+  void enqueue(const Results& results, std::size_t study, Queue& queue) const override {
+    const std::size_t lane = queue.add_lane(study, true);
+    const std::vector<std::int8_t>& status = results[Part::predictions].status;
+    for (std::size_t cell = 0; cell < status.size(); ++cell) {
+      if (status[cell] == kPending) queue.add(lane, cell, kPredictionSeconds);
+    }
+  }
+
+  std::vector<Cell> cells(std::size_t index) const override { return {{Part::predictions, index}}; }
+  std::string describe(std::size_t index) const override { return "prediction for " + grid_.describe(index); }
+  std::string place(std::size_t /*index*/) const override { return job_.name; }
+
+  Answer compute(const Task& task, const Resources& /*resources*/) const override {
+    const Setup setup(job_, grid_, task.ticket.index);
+    const Prediction prediction = predict(setup.realised_teacher(), job_.success);
+    Answer answer{.failure = prediction.failure};
+    answer.add(task.cells.front(), answer.failure.empty() ? kConverged : kFailure, quantities_,
+               setup.start == Start::blind ? prediction.amp : prediction.informed);
+    return answer;
+  }
+
+ private:
+  const Job& job_;
+  Grid grid_;
+  Quantities<Errors> quantities_;
+};
+
+}  // namespace
+
+std::unique_ptr<const Study> prediction_study(const Job& job) { return std::make_unique<PredictionStudy>(job); }
+
+}  // namespace spinodal::sweep

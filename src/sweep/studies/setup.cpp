@@ -1,0 +1,56 @@
+#include "sweep/studies/setup.hpp"
+
+#include <utility>
+
+#include "model/keys.hpp"
+
+namespace spinodal::sweep {
+namespace {
+
+/// Drawing and scoring an instance, whatever the algorithm.
+constexpr double kSecondsPerInstance = 1e-4;
+constexpr double kSecondsPerInstanceByte = 3e-9;
+
+}  // namespace
+
+Setup::Setup(const Job& job, const Grid& grid, std::size_t cell)
+    : algorithm(job.algorithms.at(grid.label(cell, "algorithm")).algorithm),
+      start(start_at(grid, cell)),
+      teacher(grid.parameters(cell)),
+      instance{.seed = job.seed, .atoms = static_cast<Index>(grid.number(cell, "atoms"))} {
+  if (!grid.axis("pi")) teacher.pi = job.pi_to;
+  if (grid.axis("trial")) instance.trial = static_cast<std::uint64_t>(grid.number(cell, "trial"));
+}
+
+Demand Setup::demand() const {
+  const Shape sizes = shape();
+  const double bytes = instance_bytes(teacher, sizes);
+  Demand total = algorithm.method.demand(with(teacher, algorithm.assume), sizes, algorithm.settings, start);
+  total.seconds += kSecondsPerInstance + kSecondsPerInstanceByte * bytes;
+  total.bytes += bytes;
+  return total;
+}
+
+void enqueue_trials(const Job& job, const Grid& grid, const std::function<bool(std::size_t)>& pending, double runs,
+                    std::size_t study, Queue& queue) {
+  const std::size_t per_lane = grid.stride(grid.axis("start") ? "start" : "algorithm");
+  const std::size_t per_point = grid.axis("trial")->size();
+  std::size_t lane = 0;
+  std::size_t priced_point = kNowhere;
+  Demand demand;
+  for (std::size_t cell = 0, cells = grid.size(); cell < cells; ++cell) {
+    if (cell % per_lane == 0) lane = queue.add_lane(study, false);
+    if (!pending(cell)) continue;
+    if (std::exchange(priced_point, cell / per_point) != cell / per_point) demand = Setup(job, grid, cell).demand();
+    queue.add(lane, cell, runs * demand.seconds, demand.bytes);
+  }
+}
+
+std::string place_of(std::span<const Request> requests, const Grid& grid, std::size_t cell) {
+  for (const Request& request : requests) {
+    if (Embedding(grid, request.grid)(cell) != kNowhere) return request.place;
+  }
+  return requests.front().place;
+}
+
+}  // namespace spinodal::sweep

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "sweep/job/job.hpp"
+#include "sweep/results/quantity.hpp"
+#include "sweep/results/results.hpp"
+#include "sweep/studies/packet.hpp"
+#include "sweep/studies/queue.hpp"
+
+namespace spinodal::sweep {
+
+struct Cell {
+  Part part;
+  std::size_t index;
+};
+
+/// A pure function of the job, for the cells that are still pending among those it can fill.
+struct Task {
+  Ticket ticket;
+  std::vector<Cell> cells;
+};
+
+/// What a task found: a row for each of its cells, and why any of them failed.
+class Answer {
+ public:
+  template <class Source>
+  void add(const Cell& cell, std::int8_t status, const Quantities<Source>& quantities, const Source& source) {
+    add(cell, status);
+    for (const Quantity<Source>& quantity : quantities) rows.put(quantity.get(source));
+  }
+
+  /// Begins a row of a table without columns.
+  void add(const Cell& cell, std::int8_t status) {
+    rows.put(cell.part);
+    rows.put(cell.index);
+    rows.put(status);
+  }
+
+  /// Continues the row, once for each series of its table.
+  void add_list(const std::vector<double>& list) { rows.put(list); }
+
+  Packer rows;
+  std::string failure;
+  bool interrupted = false;
+};
+
+struct Resources {
+  int threads = 1;
+  std::stop_token stop;
+};
+
+/// One kind of task, with the tables that it fills. It refers to a job that outlives it.
+class Study {
+ public:
+  virtual ~Study() = default;
+
+  /// Gives its tables their grids and variables, but no memory.
+  virtual void lay_out(Results& results) const = 0;
+
+  /// Allocates its tables, with the cells that the job asks for pending.
+  virtual void ask(Results& results) const = 0;
+
+  /// Adds lanes under the number `study`, with each task that has a pending cell.
+  virtual void enqueue(const Results& results, std::size_t study, Queue& queue) const = 0;
+
+  /// All the cells that a task can fill.
+  virtual std::vector<Cell> cells(std::size_t index) const = 0;
+
+  virtual std::string describe(std::size_t index) const = 0;
+
+  /// Where the job asks for that task.
+  virtual std::string place(std::size_t index) const = 0;
+
+  virtual Answer compute(const Task& task, const Resources& resources) const = 0;
+};
+
+using Studies = std::vector<std::unique_ptr<const Study>>;
+
+std::unique_ptr<const Study> theory_study(const Job& job);
+std::unique_ptr<const Study> prediction_study(const Job& job);
+std::unique_ptr<const Study> trial_study(const Job& job);
+std::unique_ptr<const Study> bisection_study(const Job& job);
+
+/// In the order in which their tasks are urgent.
+Studies studies_of(const Job& job);
+
+/// The cells of a task that are pending.
+std::vector<Cell> pending_cells(const Study& study, std::size_t index, const Results& results);
+
+/// Whether a key meets a condition anywhere in a grid that has cells.
+bool anywhere(const Grid& grid, std::string_view key, const std::function<bool(double)>& condition);
+
+}  // namespace spinodal::sweep

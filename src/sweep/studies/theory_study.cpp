@@ -1,0 +1,211 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/keys.hpp"
+#include "sweep/studies/study.hpp"
+#include "theory/control.hpp"
+#include "theory/critical.hpp"
+#include "theory/line.hpp"
+#include "theory/rie.hpp"
+
+namespace spinodal::sweep {
+namespace {
+
+/// A longer line is cut into pieces, so that it can be shared among ranks and stopped in time.
+constexpr std::size_t kLongestPiece = 512;
+
+/// The same where one curve of fixed points cannot serve a whole line, so that each point needs its own.
+constexpr std::size_t kLongestSlowPiece = 16;
+
+/// First guesses, for the central model.
+constexpr double kLineSeconds = 2e-4;
+constexpr double kPointSeconds = 3e-6;
+
+constexpr std::size_t kUsualTurningPoints = 4;
+
+struct Point {
+  const Prediction& prediction;
+  double rie = kNaN;
+};
+
+struct Transitions {
+  const Thresholds& thresholds;
+  CriticalPoint critical;
+};
+
+Quantities<Point> point_quantities(const Job& job) {
+  Quantities<Point> quantities;
+  const auto add_errors = [&](Errors Prediction::*errors, const std::string& prefix, const std::string& remark) {
+    add_through(quantities, error_quantities(job.hidden_layers, prefix, remark),
+                [errors](const Point& point) -> const Errors& { return point.prediction.*errors; });
+  };
+  add_errors(&Prediction::amp, "amp_", "at the fixed point reached from no information");
+  add_errors(&Prediction::mmse, "mmse_", "at the fixed point of largest free entropy");
+  add_errors(&Prediction::informed, "informed_", "at the fixed point reached from the truth");
+  quantities.push_back({{"free_entropy_gap", "free entropy of the informed fixed point less that of AMP's, per R^2"},
+                        [](const Point& point) { return point.prediction.free_entropy_gap; }});
+  quantities.push_back(
+      {{"phase", "phase", -1, {{-1, "unknown"}, {0, "undetectable"}, {1, "partial"}, {2, "hard"}, {3, "recovered"}}},
+       [](const Point& point) { return static_cast<double>(point.prediction.phase); }});
+  if (!job.rie) return quantities;
+  quantities.push_back(
+      {{.name = "rie_mse_z", .long_name = "error of Z of the rotationally invariant estimator", .optional = true},
+       &Point::rie});
+  quantities.push_back(
+      {{"formula_refuted", "the predicted MMSE of Z is above the RIE's error", 0, {{0, "no"}, {1, "yes"}}, true},
+       [](const Point& point) { return formula_refuted(point.prediction.mmse.z, point.rie); }});
+  return quantities;
+}
+
+Quantities<Transitions> line_quantities(const Job& job) {
+  const std::string& along = job.along;
+  Quantities<Transitions> quantities;
+  add_through(quantities,
+              Quantities<Thresholds>{
+                  {{along + "_amp", along + " at which the AMP-MSE jumps"}, &Thresholds::amp},
+                  {{along + "_it", along + " at which the MMSE jumps"}, &Thresholds::it},
+                  {{along + "_informed", along + " at which the informed error jumps"}, &Thresholds::informed},
+                  {{along + "_detect", along + " at which detection begins"}, &Thresholds::detect},
+                  {{along + "_counting", along + " of the counting bound"}, &Thresholds::counting}},
+              [](const Transitions& line) -> const Thresholds& { return line.thresholds; });
+  if (job.hidden_layers > 0) return quantities;
+
+  const auto critical = [](const std::string& key) {
+    return Variable{.name = key + "_critical", .long_name = key + " at which the jump ends", .optional = true};
+  };
+  Quantities<CriticalPoint> ends{{critical("delta"), &CriticalPoint::delta}, {critical("pi"), &CriticalPoint::pi}};
+  if (anywhere(job.model, "eta", [](double eta) { return eta == 0; })) {
+    ends.push_back({critical("alpha"), &CriticalPoint::alpha});
+  }
+  add_through(quantities, ends, &Transitions::critical);
+  return quantities;
+}
+
+/// A task is a piece of a line along the job's `along` key. The first piece has the line's transitions too.
+class TheoryStudy final : public Study {
+ public:
+  explicit TheoryStudy(const Job& job)
+      : job_(job),
+        lines_(job.model.without(job.along)),
+        values_(job.model.axis(job.along) ? job.model.axis(job.along)->numbers
+                                          : std::vector{job.model.number(0, job.along)}),
+        stride_(job.model.axis(job.along) ? job.model.stride(job.along) : 1),
+        longest_piece_(has_one_curve(job.model.parameters(job.model.size() - 1)) ? kLongestPiece : kLongestSlowPiece),
+        pieces_((values_.size() + longest_piece_ - 1) / longest_piece_),
+        point_quantities_(point_quantities(job)),
+        line_quantities_(line_quantities(job)) {}
+
+  void lay_out(Results& results) const override {
+    results[Part::theory].grid = job_.model;
+    results[Part::theory].columns = columns_of(point_quantities_);
+
+    Table& table = results[Part::transitions];
+    table.grid = lines_;
+    table.conditions["along"] = job_.along;
+    table.columns = columns_of(line_quantities_);
+    table.inner = {"turning_point", "number of the turning point"};
+    table.shortest_inner = table.longest_inner = kUsualTurningPoints;
+    table.series = {{{"spinodals", job_.along + " at each turning point of the curve of fixed points"}}};
+  }
+
+  void ask(Results& results) const override {
+    results[Part::theory].allocate(kPending);
+    results[Part::transitions].allocate(kPending);
+  }
+
+  void enqueue(const Results& results, std::size_t study, Queue& queue) const override {
+    const std::size_t lane = queue.add_lane(study, true);
+    const double cost = kLineSeconds + kPointSeconds * static_cast<double>(std::min(values_.size(), longest_piece_));
+    for (std::size_t index = 0, tasks = lines_.size() * pieces_; index < tasks; ++index) {
+      if (!pending_cells(*this, index, results).empty()) queue.add(lane, index, cost);
+    }
+  }
+
+  std::vector<Cell> cells(std::size_t index) const override {
+    const std::size_t line = line_of(index);
+    const std::size_t begin = index % pieces_ * longest_piece_;
+    const std::size_t end = std::min(begin + longest_piece_, values_.size());
+    std::vector<Cell> cells;
+    cells.reserve(end - begin + 1);
+    if (begin == 0) cells.push_back({Part::transitions, line});
+    for (std::size_t i = begin; i < end; ++i) cells.push_back({Part::theory, origin(line) + i * stride_});
+    return cells;
+  }
+
+  std::string describe(std::size_t index) const override {
+    return fmt::format("theory along {} at {}", job_.along, lines_.describe(line_of(index)));
+  }
+
+  std::string place(std::size_t /*index*/) const override { return job_.name; }
+
+  Answer compute(const Task& task, const Resources& resources) const override {
+    const Parameters parameters = job_.model.parameters(origin(line_of(task.ticket.index)));
+    const bool with_line = task.cells.front().part == Part::transitions;
+    const auto points = std::span(task.cells).subspan(with_line ? 1 : 0);
+    std::vector<double> values;
+    values.reserve(points.size());
+    for (const Cell& cell : points) values.push_back(values_[cell.index / stride_ % values_.size()]);
+    const bool one_curve = has_one_curve(parameters);
+    Line line;
+    if (one_curve || with_line) {
+      line = solve_line(parameters, job_.along, std::span(values).first(one_curve ? values.size() : 0), job_.success);
+    }
+    const auto parameters_at = [&](std::size_t i) { return with(parameters, {{job_.along, values[i]}}); };
+
+    Answer answer;
+    if (with_line) add_line(answer, task.cells.front(), parameters, line.thresholds);
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      if (resources.stop.stop_requested()) return {.interrupted = true};
+      if (!one_curve) line.points.push_back(predict(parameters_at(i), job_.success));
+      const Prediction& prediction = line.points[i];
+      const double rie = job_.rie ? rie_mse_z(parameters_at(i)) : kNaN;
+      answer.add(points[i], prediction.failure.empty() ? kConverged : kFailure, point_quantities_, {prediction, rie});
+      if (!prediction.failure.empty() && answer.failure.empty()) {
+        answer.failure = fmt::format("at {} = {}: {}", job_.along, values[i], prediction.failure);
+      }
+    }
+    return answer;
+  }
+
+ private:
+  bool has_one_curve(const Parameters& parameters) const { return job_.along == control_key(parameters); }
+
+  /// Tasks run through the lines with rho slowest, since lines of one rho share their table of the prior's error.
+  std::size_t line_of(std::size_t index) const {
+    const std::size_t turn = index / pieces_;
+    const Axis* rho = lines_.axis("rho");
+    if (!rho) return turn;
+    const std::size_t inner = lines_.stride("rho");
+    const std::size_t per_rho = lines_.size() / rho->size();
+    return (turn % per_rho / inner * rho->size() + turn / per_rho) * inner + turn % inner;
+  }
+
+  /// The first point of a line.
+  std::size_t origin(std::size_t line) const { return line / stride_ * stride_ * values_.size() + line % stride_; }
+
+  void add_line(Answer& answer, const Cell& cell, const Parameters& parameters, const Thresholds& thresholds) const {
+    // The critical point belongs to a line only if it does not move along it.
+    const bool constant = job_.along == "delta" || job_.along == "pi" || has_one_curve(parameters);
+    const Transitions line{thresholds,
+                           constant && has_critical_point(parameters) ? critical_point(parameters) : CriticalPoint{}};
+    answer.failure = thresholds.failure.empty() ? line.critical.failure : thresholds.failure;
+    answer.add(cell, answer.failure.empty() ? kConverged : kFailure, line_quantities_, line);
+    answer.add_list(thresholds.spinodals);
+  }
+
+  const Job& job_;
+  Grid lines_;
+  std::vector<double> values_;
+  std::size_t stride_;  ///< between the points of a line
+  std::size_t longest_piece_;
+  std::size_t pieces_;  ///< of a line
+  Quantities<Point> point_quantities_;
+  Quantities<Transitions> line_quantities_;
+};
+
+}  // namespace
+
+std::unique_ptr<const Study> theory_study(const Job& job) { return std::make_unique<TheoryStudy>(job); }
+
+}  // namespace spinodal::sweep
