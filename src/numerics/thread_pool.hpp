@@ -16,7 +16,7 @@ struct Share {
 };
 
 /// The threads of one trial, the caller's among them. Each batch always goes to the same worker, so that sums are
-/// taken in the same order on every run. While they work, denormal numbers count as zero.
+/// taken in the same order on every run. While they work on x86, denormal numbers count as zero.
 class ThreadPool {
  public:
   explicit ThreadPool(int workers);

@@ -4,8 +4,8 @@
 #include <type_traits>
 #include <utility>
 
-// Highway compiles this file once for each instruction set.
-#define HWY_DISABLED_TARGETS HWY_SSSE3
+// Highway compiles this file once for each instruction set. SVE's vectors have no operators, so ARM uses NEON.
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "learn/amp/kernels.cpp"
 #include <hwy/foreach_target.h>
