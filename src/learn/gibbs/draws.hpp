@@ -5,6 +5,7 @@
 #include <span>
 
 #include "numerics/random.hpp"
+#include "spinodal/matrix.hpp"
 
 namespace spinodal::gibbs {
 
