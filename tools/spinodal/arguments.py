@@ -1,15 +1,23 @@
 """What the command lines of spinodal-plot and spinodal-export share."""
 import argparse
+import os
 import sys
+import warnings
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from .errors import InputError
 from .results import Results
 
 
+class _Parser(argparse.ArgumentParser):
+    def print_help(self, file: Any = None) -> None:
+        print(self.format_help(), end="", file=file)  # argparse's own hides a failed write
+
+
 def parser_for(program: str, description: str, examples: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=program, description=description, epilog="examples:\n" + examples,
-                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = _Parser(prog=program, description=description, epilog="examples:\n" + examples,
+                     formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("file", metavar="FILE", help="a results file, finished or not")
     parser.add_argument("--select", metavar="KEY=VALUE", action="append", default=[],
                         help="keep one value of an axis, or several with commas between; may be repeated")
@@ -29,11 +37,30 @@ def selected(results: Results, words: Sequence[str]) -> Results:
     return results.select(**choices)
 
 
-def exit_status(work: Callable[[], None]) -> int:
-    """Does the work, and turns a failure into a message and the program's own exit codes."""
+def _flush_output() -> None:
     try:
-        work()
+        print(end="", flush=True)
+    except OSError as error:
+        # Python would try again as it exits, and then end with status 120.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise OSError(f"cannot write to standard output: {error.strerror}") from error
+
+
+def run_command(parser: argparse.ArgumentParser, words: Sequence[str] | None,
+                work: Callable[[argparse.Namespace], None]) -> int:
+    """Does the work, says each of its warnings once, and turns a failure into a message and the program's own exit
+    codes."""
+    try:
+        try:
+            arguments = parser.parse_args(words)
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always", UserWarning)
+                work(arguments)
+        finally:
+            _flush_output()
     except (InputError, OSError) as error:
         print(error, file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        print(f"{arguments.file}: {message}", file=sys.stderr)
     return 0

@@ -2,11 +2,11 @@
 import argparse
 import csv
 import math
-import os
 import re
 import signal
 import sys
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
@@ -14,9 +14,10 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from . import results as results_file
-from .arguments import exit_status, parser_for, selected
+from .arguments import parser_for, run_command, selected
 from .errors import InputError
 from .extrapolation import extrapolate
+from .output import writing
 
 _ROWS_AT_ONCE = 20_000
 
@@ -80,13 +81,7 @@ def _export(arguments: argparse.Namespace) -> None:
     if arguments.output is None:
         write_csv(group, sys.stdout)
         return
-    if os.path.exists(arguments.output) and os.path.samefile(arguments.output, arguments.file):
-        raise InputError(f"-o {arguments.output} is the results file itself; choose another name")
-    try:
-        out = open(arguments.output, "w", encoding="utf-8", newline="")
-    except OSError as error:
-        raise InputError(f"cannot write {arguments.output}: {error.strerror}") from error
-    with out:
+    with writing(Path(arguments.output)) as path, open(path, "w", encoding="utf-8", newline="") as out:
         write_csv(group, out)
 
 
@@ -97,6 +92,5 @@ def main(words: Sequence[str] | None = None) -> int:
     parser.add_argument("--group", required=True, help="theory, transitions, trials, summary, traces, "
                         "sample_complexity, runs, failures, or extrapolation for the fits against 1/R")
     parser.add_argument("-o", "--output", metavar="CSV", help="the file to write (default: standard output)")
-    arguments = parser.parse_args(words)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly when piped into `head`
-    return exit_status(lambda: _export(arguments))
+    return run_command(parser, words, _export)

@@ -1,6 +1,6 @@
 """spinodal-plot: every figure that a file supports."""
 import argparse
-import sys
+import warnings
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -8,9 +8,10 @@ from pathlib import Path
 import matplotlib
 
 from .. import results as results_file
-from ..arguments import exit_status, parser_for, selected
+from ..arguments import parser_for, run_command, selected
 from ..caveats import caveats
 from ..errors import InputError
+from ..output import writing
 from ..program import read_landscape
 from .figures import Panel, Wishes, lay_out, supported_figures
 from .free_entropy import landscape
@@ -38,7 +39,7 @@ def _figures(arguments: argparse.Namespace) -> dict[str, list[Panel]]:
         raise InputError(f"{path} has nothing to draw{' in this slice' if arguments.select else ''}: a figure needs "
                          "results at several values of a key, or traces; `spinodal status` prints a single point")
     for caveat in caveats(results):
-        print(f"{path}: {caveat}", file=sys.stderr)
+        warnings.warn(caveat)
     return figures
 
 
@@ -58,7 +59,8 @@ def _draw(arguments: argparse.Namespace) -> None:
     with matplotlib.rc_context(STYLE):
         for name, panels in figures.items():
             path = folder / f"{Path(arguments.file).stem}-{name}.{arguments.format}"
-            lay_out(panels).savefig(path, dpi=arguments.dpi)
+            with writing(path) as file:
+                lay_out(panels).savefig(file, format=arguments.format, dpi=arguments.dpi)
             print(path, flush=True)
 
 
@@ -75,5 +77,4 @@ def main(words: Sequence[str] | None = None) -> int:
                         "sizes, traces or sample-complexity; may be repeated")
     parser.add_argument("--error", action="append", default=[],
                         help="give a panel to this error alone, such as mse_x, mse_f or mse_z; may be repeated")
-    arguments = parser.parse_args(words)
-    return exit_status(lambda: _draw(arguments))
+    return run_command(parser, words, _draw)
