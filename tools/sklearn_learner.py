@@ -46,12 +46,12 @@ def main() -> None:
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
 
-    with h5py.File(arguments.data) as data:
+    with h5py.File(arguments.data, locking=False) as data:
         y, model = data["Y"][...], dict(data.attrs)
     # scikit-learn knows no missing entries; this stand-in has the right mean.
     y = np.nan_to_num(y) / model["observed"]
     f, x = learn(y, int(model["atoms"]), model["rho"], int(model["seed"]) % 2 ** 32, arguments.steps)
-    with h5py.File(arguments.estimate, "w") as estimate:
+    with h5py.File(arguments.estimate, "w", locking=False) as estimate:
         estimate["F"], estimate["X"] = f, x
 
 

@@ -1,7 +1,11 @@
 """Reading, slicing, exporting and extrapolating results, and calling the program."""
+import builtins
 import csv
+import errno
 import io
 import math
+import os
+import pickle
 import subprocess
 import sys
 
@@ -64,6 +68,39 @@ def test_groups_are_datasets_that_outlast_a_new_file(cli, results):
         results.sample_complexity
 
 
+def test_datasets_can_be_pickled_and_closed_one_by_one(tmp_path, results):
+    results.theory.close()
+    results.select(rho=0.1).close()
+    stored = xr.load_dataset(tmp_path / "job.h5", group="trials", decode_timedelta=False)
+    xr.testing.assert_identical(pickle.loads(pickle.dumps(results.trials)), stored)
+    xr.testing.assert_identical(pickle.loads(pickle.dumps(results.select(rho=0.1))).trials, stored)
+
+
+@pytest.mark.parametrize("good_reads", [0, 3, 40, 200])
+def test_a_file_that_another_host_replaces_is_read_again(tmp_path, results, monkeypatch, good_reads):
+    """As on NFS, where every read of a file fails once another host has renamed a new one over it."""
+    class Replaced(io.FileIO):
+        reads = 0
+
+        def readinto(self, buffer):
+            self.reads += 1
+            if self.reads > good_reads:
+                raise OSError(errno.ESTALE, os.strerror(errno.ESTALE))
+            return super().readinto(buffer)
+
+    file = tmp_path / "job.h5"
+    streams, stale = [io.FileIO(file), Replaced(file)], [Replaced(file) for _ in range(5)]
+    with monkeypatch.context() as patch:
+        patch.setattr(builtins, "open", lambda *_: streams.pop())
+        again = spinodal.open(file)
+        assert not streams
+        patch.setattr(builtins, "open", lambda *_: stale.pop())
+        with pytest.raises(spinodal.InputError, match="cannot read .*: Stale file handle"):
+            spinodal.open(file)
+    file.write_bytes(b"")
+    xr.testing.assert_identical(again.trials, results.trials)
+
+
 def test_a_slice_has_the_value_that_was_asked_for_or_nothing(results):
     part = results.select(delta="0.003162", rho=[0.2, 0.32])
     assert part.theory.delta.values.tolist() == [0.00316227766] and part.theory.rho.values.tolist() == [0.2, 0.32]
@@ -97,7 +134,6 @@ def test_export_keeps_every_digit_and_keeps_names_as_text(tmp_path, results):
     assert [float(row["pi_amp"]) for row in rows] == pytest.approx([2.038768649, 3.841957986, math.inf], rel=1e-8)
     assert export(tmp_path, "--group", "failures") == []
     assert "choose from" in export(tmp_path, "--group", "theroy", status=2)
-    assert "results file itself" in export(tmp_path, "--group", "theory", "-o", "job.h5", status=2)
 
 
 def test_solve_gives_numbers_where_json_has_stand_ins():
@@ -136,6 +172,13 @@ def test_extrapolation_is_the_weighted_fit_against_one_over_size():
         spinodal.extrapolate(summary_of(sizes, [means], sems, diverged=1))
     with pytest.raises(spinodal.InputError, match="3 or more sizes"):
         spinodal.extrapolate(summary_of(sizes[:2], [means[:2]], sems[:2]))
+
+
+def test_a_negative_limit_comes_with_a_warning():
+    sizes = np.array([16, 32, 64])
+    with pytest.warns(UserWarning, match="at 1 point, mse_x_limit is negative"):
+        fits = spinodal.extrapolate(summary_of(sizes, [1 / sizes - 0.01, 1 / sizes + 0.01], 1e-3))
+    assert fits.mse_x_limit.values == pytest.approx([-0.01, 0.01])
 
 
 def test_scatter_beyond_the_error_bars_widens_the_limit_and_shows_in_the_quality():

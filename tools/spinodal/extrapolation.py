@@ -55,6 +55,7 @@ def extrapolate(results: Results) -> xr.Dataset:
 
     For mse_x the variables are mse_x_limit, mse_x_limit_sem, mse_x_slope, mse_x_sizes, mse_x_chi2, mse_x_p_value,
     mse_x_predicted, mse_x_distance and mse_x_sigmas; likewise for the other errors. Points with fewer sizes are NaN.
+    It warns of a negative limit, which no error can have.
     """
     sizes = results.summary.sizes["atoms"] if "summary" in results else 0
     if sizes < FEWEST_SIZES:
@@ -70,4 +71,7 @@ def extrapolate(results: Results) -> xr.Dataset:
         for name, values in _fit(mean, summary[f"{error}_sem"], predicted).items():
             in_order = values.transpose(*(axis for axis in mean.dims if axis != "atoms"))
             fits[f"{error}_{name}"] = in_order.assign_attrs(long_name=f"{error}: {_LONG_NAMES[name]}")
+        if count := int((fits[f"{error}_limit"] < 0).sum()):
+            warnings.warn(f"at {count} point{'s' * (count > 1)}, {error}_limit is negative, which no error can be: the "
+                          "limit is too small to resolve, or the law in 1/R does not hold at these sizes", stacklevel=2)
     return fits

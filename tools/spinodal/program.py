@@ -113,5 +113,5 @@ def fit(array: ArrayLike, atoms: int, *, algorithm: str = "amp", seed: int = 1, 
                   keys=keys)
         except InputError as error:
             raise InputError(str(error).replace(str(source), "the array")) from None
-        with h5py.File(answer) as file:
+        with h5py.File(answer, locking=False) as file:
             return Fit(file["F"][...], file["X"][...], file["X_offset"][...], dict(file.attrs))

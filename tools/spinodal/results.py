@@ -1,11 +1,14 @@
 """A results file as labelled arrays, and slices of it."""
 from __future__ import annotations
 
+import builtins
+import errno
 import os
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, BinaryIO
 
 import h5netcdf
+import h5py
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
@@ -17,17 +20,17 @@ NOT_ASKED_FOR, PENDING, FAILED = -2, -1, 3  # values of `status`
 
 # A number may be typed as figures print it, rounded to this many digits, or to more.
 _FEWEST_DIGITS = 4
+_ATTEMPTS = 5  # to read a file that a run on another host keeps replacing
 
 
 class Results(Mapping[str, xr.Dataset]):
-    """The groups of a results file, as attributes or by name. Arrays are read when they are first used.
+    """The groups of a results file, as attributes or by name.
 
-    It shows the file as it was when opened, even while a run goes on.
+    It holds them in memory, as they were when the file was read, even while a run goes on.
     """
 
-    def __init__(self, groups: Mapping[str, xr.Dataset], attrs: Mapping[str, Any], file: Any = None) -> None:
+    def __init__(self, groups: Mapping[str, xr.Dataset], attrs: Mapping[str, Any]) -> None:
         self._groups = dict(groups)
-        self._file = file
         self.attrs = dict(attrs)
 
     def __getitem__(self, name: str) -> xr.Dataset:
@@ -60,9 +63,7 @@ class Results(Mapping[str, xr.Dataset]):
         self.close()
 
     def close(self) -> None:
-        """Closes the file, also for the slices that `select` made."""
-        if self._file is not None:
-            self._file.close()
+        """Does nothing, since the file is closed once it has been read."""
 
     @property
     def complete(self) -> bool:
@@ -83,7 +84,7 @@ class Results(Mapping[str, xr.Dataset]):
             wanted = [self._stored_value(key, value) for value in np.atleast_1d(choice)]
             narrowed = {name: _narrow(group, key, wanted) for name, group in groups.items()}
             groups = {name: group for name, group in narrowed.items() if group is not None}
-        return Results(groups, self.attrs, self._file)
+        return Results(groups, self.attrs)
 
     def _stored_value(self, key: str, typed: Any) -> Any:
         values = self.axis(key)
@@ -121,28 +122,42 @@ def _narrow(group: xr.Dataset, key: str, wanted: list[Any]) -> xr.Dataset | None
 
 
 def open(path: str | os.PathLike[str]) -> Results:
-    """Opens a results file, finished or not. Raises InputError if it is missing, damaged or of another kind."""
-    try:
-        file = h5netcdf.File(os.fspath(path), "r", decode_vlen_strings=True)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else "it is damaged, or not an HDF5 file"
-        raise InputError(f"cannot read {path}: {cause}") from error
-    try:
-        return _read(file, path)
-    except InputError:
-        file.close()
-        raise
-    except Exception as error:  # the libraries raise all kinds on a damaged file
-        file.close()
-        raise InputError(f"cannot read {path}: it is damaged ({error})") from error
+    """Reads a results file, finished or not. Raises InputError if it is missing, damaged or of another kind."""
+    attempts = _ATTEMPTS
+    while True:
+        try:
+            with builtins.open(path, "rb") as stream:  # HDF5 would take a lock, which a file system may not have
+                return _read(stream, path)
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # the libraries raise all kinds on a damaged file
+            code = _system_error(error)
+            attempts -= 1
+            if code != errno.ESTALE or not attempts:  # NFS says so of a file that was replaced while it was read
+                raise InputError(f"cannot read {path}: {os.strerror(code) if code else _verdict(error)}") from error
 
 
-def _read(file: Any, path: str | os.PathLike[str]) -> Results:
-    version = file.attrs.get("format_version")
+def _system_error(error: BaseException | None) -> int | None:
+    """The errno behind an exception, if there is one."""
+    return None if error is None else getattr(error, "errno", None) or _system_error(error.__context__)
+
+
+def _verdict(error: Exception) -> str:
+    if "bad version number for" in str(error):
+        return f"it is in the format of a newer HDF5 than h5py's {h5py.version.hdf5_version} ({error})"
+    return f"it is damaged, or not an HDF5 file ({error})"
+
+
+def _read(stream: BinaryIO, path: str | os.PathLike[str]) -> Results:
+    with h5py.File(stream) as file:
+        version = file.attrs.get("format_version")
     if version != FORMAT_VERSION:
         raise InputError(f"{path} is not a results file of `spinodal run`" if version is None else
                          f"{path} has format {version}, and this package reads {FORMAT_VERSION}; install a newer one")
     store: Any = xr.backends.H5NetCDFStore
-    groups = {name: xr.open_dataset(store(group), decode_times=False, decode_timedelta=False)
-              for name, group in file.groups.items()}
-    return Results(groups, file.attrs, file)
+    with h5netcdf.File(stream, "r", decode_vlen_strings=True) as file:
+        groups = {name: xr.open_dataset(store(group), decode_times=False, decode_timedelta=False).load()
+                  for name, group in file.groups.items()}
+        for group in groups.values():
+            group.set_close(None)
+        return Results(groups, file.attrs)
