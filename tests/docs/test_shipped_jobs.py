@@ -1,14 +1,19 @@
 """Every shipped job, shrunk with --set."""
 import tomllib
 
+import numpy as np
 import pytest
 from conftest import ROOT
 
 import spinodal
-from spinodal.plot.figures import supported_figures
+from spinodal.plot.figures import lay_out, supported_figures
 
 JOBS = sorted((ROOT / "jobs").rglob("*.toml"))
 ATOMS = 12
+
+# The figure of each job that has no picture in the manual.
+UNPICTURED = {"amp-frontier": "success", "amp-recovery": "success", "scikit-learn": "errors", "trust-size": "sizes",
+              "two-layers-blind": "errors"}
 
 
 def leaves(table, path):
@@ -20,8 +25,19 @@ def leaves(table, path):
     return [(path, table)]
 
 
-def shrinking(job):
-    """Two values of each axis of the theory, and one small instance at one point of each table of trials."""
+def figures_of(job):
+    """The manual's pictures are named JOB-FIGURE, and the name of one job may begin with that of another."""
+    def owner(picture):
+        return max((path.stem for path in JOBS if picture.startswith(f"{path.stem}-")), key=len, default=None)
+
+    pictures = [path.stem for path in ROOT.glob("docs/images/*.png")]
+    return {name.removeprefix(f"{job}-") for name in pictures if owner(name) == job} or {UNPICTURED[job]}
+
+
+def shrinking(job, figures):
+    """Two values of each axis of the theory, and as few small instances as the figures need, at one point of each table
+    of trials."""
+    atoms, count = ([8, 10, ATOMS], 2) if "sizes" in figures else ([ATOMS], 1)
     changes = {}
     for table in ("model", "trials", "sample_complexity"):
         for path, value in leaves(job.get(table, {}), table):
@@ -29,18 +45,27 @@ def shrinking(job):
             if isinstance(values, list) and not isinstance(values[0], str) and path != "sample_complexity.pi":
                 changes[path] = [values[0], values[-1]] if table == "model" else [values[len(values) // 2]]
         if table != "model" and table in job:
-            changes |= {f"{table}.atoms": [ATOMS], f"{table}.count": 1}
+            changes |= {f"{table}.atoms": atoms, f"{table}.count": count}
     changes |= {"trials.pi": 1 for path, pi in leaves(job.get("trials", {}), "trials")
                 if path == "trials.pi" and isinstance(pi, float) and pi * ATOMS < 1}
     return [word for path, value in changes.items() for word in ("--set", f"{path}={value}")]
 
 
+def numbers_in(ax):
+    """How many points of data a panel shows."""
+    arrays = [line.get_ydata() for line in ax.lines if line.get_linestyle() != "None" or line.get_marker() != "None"]
+    arrays += [mesh.get_array() for mesh in ax.collections if mesh.get_array() is not None]
+    return sum(np.isfinite(np.asarray(array, dtype=float)).sum() for array in arrays)
+
+
 @pytest.mark.parametrize("path", JOBS, ids=lambda path: path.stem)
-def test_a_shipped_job_runs_and_has_a_figure(cli, tmp_path, path):
-    text = path.read_text()
+def test_a_shipped_job_runs_and_draws_its_figures(cli, tmp_path, path):
+    text, figures = path.read_text(), figures_of(path.stem)
     assert text.startswith("# "), "a shipped job begins by saying what it is for"
-    cli("run", path, "-o", "out.h5", *shrinking(tomllib.loads(text)))
-    with spinodal.open(tmp_path / "out.h5") as results:
-        assert results.complete and (results.theory.status == 0).all()
-        linked = {picture.stem.removeprefix(f"{path.stem}-") for picture in ROOT.glob(f"docs/images/{path.stem}-*")}
-        assert linked & {"phase-diagram", "error-maps", "errors"} <= set(supported_figures(results))
+    cli("run", path, "-o", "out.h5", *shrinking(tomllib.loads(text), figures))
+    results = spinodal.open(tmp_path / "out.h5")
+    assert results.complete and (results.theory.status == 0).all()
+    supported = supported_figures(results)
+    for figure in figures:
+        panels = supported[figure]
+        assert all(numbers_in(ax) > 0 for ax in lay_out(panels).axes[:len(panels)]), figure
