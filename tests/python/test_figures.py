@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import h5py
+import matplotlib
 import numpy as np
 import pytest
 from conftest import ROOT
@@ -11,7 +12,9 @@ from matplotlib.figure import Figure
 import spinodal
 from spinodal import plot
 from spinodal.plot.command import main
+from spinodal.plot.figures import Wishes, lay_out, supported_figures
 from spinodal.plot.jumps import find_jumps
+from spinodal.plot.meaning import is_meaningless
 
 THEORY = """
 [model]
@@ -114,6 +117,59 @@ def test_the_command_says_what_its_figures_leave_out(run, tmp_path, capsys):
     assert all(words in said for words in ("not finished", "at 2 points", "no rho = 0.15"))
 
 
+@pytest.mark.parametrize("least", [1e-4, 1e-8, 1e-14])
+def test_no_label_of_a_side_covers_another(run, least):
+    results = run(THEORY.replace("[0, 1e-4]", f"[0, {least}, {least ** 0.5}, 1]")).select(rho=0.2)
+    panels = [*supported_figures(results)["errors"], *supported_figures(results, Wishes(x="delta"))["error-maps"][:3]]
+    with matplotlib.rc_context(plot.STYLE):
+        figure = lay_out(panels)
+        figure.draw_without_rendering()
+    for side in [ax.yaxis for ax in figure.axes[:3]] + [ax.xaxis for ax in figure.axes[3:6]]:
+        assert side.get_scale() == "symlog" and side.get_majorticklocs()[0] == 0
+        boxes = [label.get_window_extent() for label in side.get_ticklabels()]
+        assert not any(box.overlaps(above) for box, above in zip(boxes, boxes[1:]))
+
+
+def test_infinity_gets_a_colour_or_a_panel_and_is_named_where_it_has_no_place(run, ax):
+    results = run(THEORY.replace("[0, 1e-4]", "1e-4") + "eta = [0.01, 1, inf]")
+    plot.error_curves(results.select(rho=0.2, eta=[0.01, np.inf]), ax)
+    assert {r"$\eta = 0.01$", r"$\eta = \infty$"} <= set(ax.get_legend_handles_labels()[1])
+    panels = supported_figures(results.select(eta=[0.01, np.inf]))["phase-diagram"]
+    assert [ax.get_title().split(",  ")[-1] for ax in lay_out(panels).axes] == [r"$\eta = 0.01$", r"$\eta = \infty$"]
+    for figure in (plot.error_curves, plot.phase_diagram, plot.thresholds):
+        with pytest.warns(UserWarning, match="eta = inf has no place"):
+            figure(results, Figure().add_subplot(), x="eta")
+
+
+def test_the_command_names_the_values_that_it_has_room_for(run, tmp_path, capsys):
+    run("[model]\nalpha = 0.5\nrho = 0.2\ndelta = [1, 2, 3, 4, 5, 6, 7]\npi = { from = 1, to = 8, step = 1 }")
+    assert main([str(tmp_path / "job.h5"), "-o", str(tmp_path), "--only", "errors", "--dpi", "20"]) == 0
+    assert capsys.readouterr().err.count("only 6 of the 7 values of delta get a colour or a panel: 1, 2, 3, 5, 6") == 1
+
+
+def test_errors_that_mean_nothing_get_no_panel_unless_asked_for(run, ax):
+    results = run("[model]\nalpha = [2, 3, 4]\nrho = [0.2, 1]\ndelta = 0.1\npi = [1, 2, 3, 4]")
+
+    def errors(results, figure, **wishes):
+        return {panel.keywords["error"] for panel in supported_figures(results, Wishes(**wishes))[figure]}
+
+    for figure in ("errors", "error-maps"):
+        assert errors(results.select(rho=1), figure) == {"mse_z"}
+        assert errors(results.select(rho=0.2), figure) == {"mse_x", "mse_f", "mse_z"}
+        assert errors(results.select(rho=1), figure, errors=["mse_x"]) == {"mse_x"}
+    assert errors(results, "error-maps") == {"mse_z"}  # which hold rho at 1
+    with pytest.warns(UserWarning, match="mse_x means nothing"):
+        plot.error_curves(results, ax)
+
+
+@pytest.mark.parametrize("keys", ["f_rho = [0.5, 1]\nx_mean = [0, 1]", "layer2.width = 1\nlayer2.eta = [0, inf]"])
+def test_the_errors_that_mean_nothing_are_those_that_a_blind_trial_lacks(run, keys):
+    trials = run(f"[model]\nalpha = 2\npi = 2\ndelta = 1\nrho = [0.5, 1]\neta = [0, inf]\n{keys}\n"
+                 "[trials]\natoms = 8\ncount = 1\n[algorithms.amp]\nsteps = 3").trials
+    for error in (name for name in trials if "mse" in name):
+        assert (trials[error].isnull() == is_meaningless(trials, error)).all(), error
+
+
 def test_a_threshold_is_cut_where_it_leaps_to_another_jump(run, ax):
     """At rho = 0.1 the last jump of the MMSE ends near alpha = 0.66, and an earlier one becomes the last."""
     results = run("[model]\nalpha = { from = 0.6, to = 0.72, step = 0.005 }\nrho = 0.1\ndelta = 1e-4\npi = 1")
@@ -126,8 +182,9 @@ def test_denoising_is_the_error_over_the_noise_and_shades_where_the_formula_is_r
     plot.denoising(run("[model]\nalpha = 0.5\npi = 1\ndelta = [0.1, 0.3, 1]\n[theory]\nrie = true"), ax)
     rie = [line for line in ax.lines if len(line.get_xdata())][-1]
     assert rie.get_ydata()[[0, 2]] == pytest.approx([0.8891, 0.4887], rel=1e-3)  # Troiani et al. 2022
-    shade = ax.patches[0].get_xy()[:, 0]
-    assert (shade.min(), shade.max()) == (0.1, 1)
+    shade = ax.patches[0]
+    outline = shade.get_path().transformed(shade.get_patch_transform())
+    assert outline.get_extents().intervalx == pytest.approx([0.1, 1])
 
 
 def test_the_landscape_marks_the_competing_maxima(ax):
@@ -161,7 +218,8 @@ def test_the_command_draws_every_figure_that_a_file_supports(run, tmp_path):
     done = subprocess.run([sys.executable, "-Werror::RuntimeWarning", ROOT / "tools/spinodal-plot", "job.h5", "-o",
                            "new/figures", "--dpi", "30", "--error", "mse_z"],
                           cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert done.stderr.startswith("job.h5: only 2 of the 31 values of pi get") and done.stderr.count("\n") == 1
     names = ["phase-diagram", "error-maps", "errors", "denoising", "thresholds", "success", "sizes", "traces",
              "sample-complexity"]
     assert done.stdout.split() == [f"new/figures/job-{name}.png" for name in names]

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from ..results import Results
 from . import notation
 from .jumps import cut_at_jumps, find_jumps
+from .meaning import warn_if_meaningless
 from .slices import (along_key, choose_axis, one_slice, over, predicted_name, representatives, series, slice_title,
                      varied_axes)
 from .style import (GREY, INK, Floats, add_legend, add_swatch, canvas, colours, draw_means, markers, set_error_axis,
@@ -29,6 +30,12 @@ def curve_source(results: Results, x: str | None) -> str:
     """The group whose grid the figure follows: the theory's, unless only the trials vary."""
     axes = varied_axes(results, "theory") if "theory" in results else []
     return "theory" if x in axes or (axes and x is None) or "summary" not in results else "summary"
+
+
+def hue_axis(results: Results, source: str, x: str) -> str | None:
+    """The key whose values get a colour each: of the others that vary, that with the fewest."""
+    others = [axis for axis in varied_axes(results, source, with_infinity=True) if axis != x]
+    return others[-1] if others else None
 
 
 def _excess(results: Results, x: str, kind: str) -> Floats:
@@ -108,9 +115,9 @@ def error_curves(results: Results, ax: Axes | None = None, *, error: str = "mse_
     """
     source = curve_source(results, x)
     x = choose_axis(results, source, x)
-    others = [axis for axis in varied_axes(results, source) if axis != x]
-    hue = choose_axis(results, source, hue, taken=x) if hue else others[-1] if others else None
+    hue = choose_axis(results, source, hue, taken=x, with_infinity=True) if hue else hue_axis(results, source, x)
     results = one_slice(results, source, (x, hue))
+    warn_if_meaningless(results[source], error)
     ax = canvas(ax)
     ax.set_title(slice_title(results[source], (x, hue)))
     looks = _looks(results.summary, in_colour=hue is None) if "summary" in results else {}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import xarray as xr
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,9 +13,10 @@ from matplotlib.patches import Patch
 from ..extrapolation import FEWEST_SIZES
 from ..results import Results
 from .complexity import sample_complexity, thresholds
-from .curves import curve_source, denoising, error_curves
+from .curves import curve_source, denoising, error_curves, hue_axis
+from .meaning import is_meaningless
 from .planes import error_map, phase_diagram
-from .slices import choose_axis, error_names, representatives, varied_axes
+from .slices import choose_axis, error_names, one_slice, representatives, varied_axes
 from .transitions import thresholds_of
 from .trials import size_dependence, success, traces
 
@@ -33,13 +35,15 @@ class Wishes:
     y: str | None = None
     errors: Sequence[str] = ()
 
-    def errors_among(self, errors: list[str]) -> list[str]:
-        return [error for error in self.errors or errors if error in errors]
+    def errors_among(self, errors: list[str], shown: xr.Dataset) -> list[str]:
+        """Those that were asked for, or else those that mean something in the part of the grid that is shown."""
+        wanted = self.errors or [error for error in errors if not is_meaningless(shown, error).all()]
+        return [error for error in wanted if error in errors]
 
 
 def _slices(results: Results, shown: Sequence[str]) -> list[Results]:
     """One for each of a few values of the first varied key that a panel does not show."""
-    key = next((axis for axis in varied_axes(results, "theory") if axis not in shown), None)
+    key = next((axis for axis in varied_axes(results, "theory", with_infinity=True) if axis not in shown), None)
     if key is None:
         return [results]
     return [results.select(**{key: value}) for value in representatives(results, "theory", key, _MOST_SLICES)]
@@ -50,7 +54,7 @@ def _plane_figures(results: Results, wishes: Wishes) -> dict[str, list[Panel]]:
         return {}
     x = choose_axis(results, "theory", wishes.x, taken=wishes.y)
     y = choose_axis(results, "theory", wishes.y, taken=x)
-    errors = wishes.errors_among(error_names(results.theory, "amp_"))
+    errors = wishes.errors_among(error_names(results.theory, "amp_"), one_slice(results, "theory", (x, y)).theory)
     return {"phase-diagram": [partial(phase_diagram, part, x=x, y=y) for part in _slices(results, (x, y))],
             "error-maps": [partial(error_map, results, error=error, fixed_point=fixed_point, x=x, y=y)
                            for fixed_point in ("amp", "mmse") for error in errors]}
@@ -62,8 +66,8 @@ def _curve_figures(results: Results, wishes: Wishes) -> dict[str, list[Panel]]:
         return {}
     x = choose_axis(results, source, wishes.x)
     errors = error_names(results.theory, "amp_") if source == "theory" else error_names(results.summary, "", "_mean")
-    figures: dict[str, list[Panel]] = {
-        "errors": [partial(error_curves, results, error=error, x=x) for error in wishes.errors_among(errors)]}
+    errors = wishes.errors_among(errors, one_slice(results, source, (x, hue_axis(results, source, x)))[source])
+    figures: dict[str, list[Panel]] = {"errors": [partial(error_curves, results, error=error, x=x) for error in errors]}
     if source == "theory" and error_names(results.theory, "rie_"):
         x = wishes.x or ("delta" if "delta" in varied_axes(results, source) else x)
         figures["denoising"] = [partial(denoising, part, x=x) for part in _slices(results, (x,))]
@@ -84,11 +88,12 @@ def _trial_figures(results: Results, wishes: Wishes) -> dict[str, list[Panel]]:
     if axes and results.summary["success"].notnull().any():
         figures["success"] = [partial(success, results, x=wishes.x if wishes.x in axes else None)]
     if results.summary.sizes["atoms"] >= FEWEST_SIZES:
+        point = one_slice(results, "summary", ()).summary
         figures["sizes"] = [partial(size_dependence, results, error=error)
-                            for error in wishes.errors_among(error_names(results.summary, "", "_sem"))]
+                            for error in wishes.errors_among(error_names(results.summary, "", "_sem"), point)]
     if "traces" in results:
         figures["traces"] = [partial(traces, results, error=error)
-                             for error in wishes.errors_among(error_names(results.traces))]
+                             for error in wishes.errors_among(error_names(results.traces), results.traces)]
     return figures
 
 

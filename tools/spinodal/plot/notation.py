@@ -1,7 +1,7 @@
 """The field's symbols for the names in a results file, as matplotlib's mathtext."""
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 # For each key: what it is, and its symbol.
@@ -73,15 +73,15 @@ def assignment(key: str, value: Any) -> str:
     return f"${symbol(key)} = {number(value)}$"
 
 
-def title(values: Mapping[str, Any]) -> str:
-    """The model's keys among these values, but for those that go without saying."""
+def title(values: Mapping[str, Any], always: Collection[str] = ()) -> str:
+    """The model's keys among these values, but for those that go without saying and are not among `always`."""
     def is_worth_saying(key: str) -> bool:
         name = _split_layer(key)[1]
         if key == "pi" and values.get("eta") == 0:
             return False
         if key == "outlier_delta":
             return bool(values.get("outlier_share") != 0)
-        return (name in _KEYS or name in _CHOICES) and values[key] != _UNREMARKABLE.get(name)
+        return (name in _KEYS or name in _CHOICES) and (key in always or values[key] != _UNREMARKABLE.get(name))
 
     return ",  ".join(assignment(key, values[key]) for key in values if is_worth_saying(key))
 

@@ -13,6 +13,7 @@ from scipy.ndimage import distance_transform_edt, minimum_filter
 
 from ..results import Results
 from . import notation
+from .meaning import warn_if_meaningless
 from .slices import choose_axis, one_slice, over, predicted_name, series, slice_title
 from .style import BLUE, GREY, INK, Floats, add_legend, add_swatch, canvas, error_range, set_key_axis
 from .transitions import draw_transitions
@@ -38,9 +39,8 @@ class _Plane:
         self.ax = canvas(ax)
         self.ax.set_title(slice_title(theory, (self.x, self.y)))
         for side, key in (("x", self.x), ("y", self.y)):
-            values = self.theory[key].values
-            set_key_axis(self.ax, side, key, values)
-            self.ax.set(**{f"{side}lim": values[[0, -1]]})
+            set_key_axis(self.ax, side, key, theory[key].values)
+            self.ax.set(**{f"{side}lim": self.theory[key].values[[0, -1]]})
 
     def _edges(self, side: Any, key: str) -> Floats:
         """Of the grid's cells: halfway between the values, as the picture shows them."""
@@ -171,6 +171,7 @@ def error_map(results: Results, ax: Axes | None = None, *, error: str = "mse_x",
     All fixed points share one colour scale. An error of 0 has the colour past the scale's end, and NaN is grey.
     """
     plane = _Plane(results, ax, x, y)
+    warn_if_meaningless(plane.theory, error)
     low, high = error_range(np.stack([plane.values(predicted_name(kind, error)) for kind in notation.FIXED_POINTS]))
     values = plane.values(predicted_name(fixed_point, error))
     shades = matplotlib.colormaps["YlOrBr"](np.linspace(0.08, 0.85, 256))

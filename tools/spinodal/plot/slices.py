@@ -1,4 +1,5 @@
 """Which part of the grid a figure shows."""
+import warnings
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -30,16 +31,20 @@ def along_key(results: Results) -> str | None:
     return str(results.attrs["along"]) if "transitions" in results else None
 
 
-def varied_axes(results: Results, name: str) -> list[str]:
-    """The grid axes of a group that have several values: that of the transitions first, then the longest."""
+def varied_axes(results: Results, name: str, with_infinity: bool = False) -> list[str]:
+    """The grid axes of a group that have several values: that of the transitions first, then the longest.
+
+    Infinity has no place on a side of a picture, but can have a colour or a panel.
+    """
     group = group_of(results, name)
-    axes = [axis for axis in grid_axes(group) if np.isfinite(group[axis].values).sum() > 1]
+    axes = [axis for axis in grid_axes(group) if (np.isfinite(group[axis].values) | with_infinity).sum() > 1]
     return sorted(axes, key=lambda axis: (axis != along_key(results), -group.sizes[axis]))
 
 
-def choose_axis(results: Results, name: str, wanted: str | None, taken: str | None = None) -> str:
+def choose_axis(results: Results, name: str, wanted: str | None, taken: str | None = None,
+                with_infinity: bool = False) -> str:
     """The axis that was asked for, or else the first varied one that is not taken."""
-    axes = [axis for axis in varied_axes(results, name) if axis != taken]
+    axes = [axis for axis in varied_axes(results, name, with_infinity) if axis != taken]
     if wanted is None and axes:
         return axes[0]
     if wanted in axes:
@@ -49,14 +54,23 @@ def choose_axis(results: Results, name: str, wanted: str | None, taken: str | No
 
 
 def representatives(results: Results, name: str, key: str, most: int) -> NDArray[Any]:
-    """At most so many values of an axis, evenly spread, and from among those with trials if there are any."""
+    """At most so many values of an axis, evenly spread, and from among those with trials if there are any.
+
+    It warns of those that it leaves out, unless it keeps one alone, which a figure's title names.
+    """
     values: NDArray[Any] = results[name][key].values
+    size = values.size
     if values.size > most and "summary" in results and key in results.summary.dims and name != "sample_complexity":
         count = results.summary["count"]
         tried = count.sum([axis for axis in count.dims if axis != key]).reindex({key: values}, fill_value=0).values
         values = values[tried == tried.max() if most == 1 else tried >= min(1, tried.max())]
     spread = np.linspace(0, values.size - 1, min(most, values.size)).round().astype(int)
-    return values.take([values.size // 2] if most == 1 else spread)
+    if most == 1:
+        return values.take([values.size // 2])
+    if spread.size < size:
+        warnings.warn(f"only {spread.size} of the {size} values of {key} get a colour or a panel: "
+                      f"{', '.join(f'{value:.4g}' for value in values[spread])}; choose others with --select {key}=A,B")
+    return values.take(spread)
 
 
 def _theory_at_tried_pi(results: Results) -> Results:
@@ -95,7 +109,8 @@ def _with_axes(group: xr.Dataset, keys: Collection[str | None]) -> xr.Dataset:
 def slice_title(group: xr.Dataset, free: Collection[str | None]) -> str:
     """The values of the keys that a slice holds fixed."""
     fixed = {axis: group[axis].item() for axis in grid_axes(group) if axis not in free}
-    return notation.title({**fixed, **{str(key): value for key, value in group.attrs.items() if key not in free}})
+    return notation.title({**fixed, **{str(key): value for key, value in group.attrs.items() if key not in free}},
+                          always=fixed)
 
 
 def over(array: xr.DataArray, *axes: str) -> NDArray[Any]:

@@ -2,6 +2,7 @@
 readers."""
 import itertools
 import math
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -40,6 +41,7 @@ STYLE: dict[str, Any] = {
 
 _WIDE_RANGE = 30  # a ratio of largest to smallest value from which a logarithmic scale reads better
 _MOST_DECADES = 12
+_MOST_TICKS = {"x": 5, "y": 8}  # on a logarithmic scale that has a place for 0
 _AS_GOOD_AS_ZERO = 0.1  # of the least predicted error above 0
 
 
@@ -78,18 +80,25 @@ def set_log_scale(ax: Axes, side: str, low: float, high: float) -> None:
         axis.set_minor_formatter(ticker.NullFormatter())
 
 
-def _set_log_scale_with_zero(ax: Axes, side: str, low: float) -> None:
-    getattr(ax, f"set_{side}scale")("symlog", linthresh=10.0 ** math.floor(math.log10(low)), linscale=0.5)
+def _set_log_scale_with_zero(ax: Axes, side: str, low: float, high: float) -> None:
+    """The place of 0 and the labelled decades keep their share of the side, however many decades there are."""
+    first, last, ticks = math.floor(math.log10(low)), math.floor(math.log10(high)), _MOST_TICKS[side]
+    getattr(ax, f"set_{side}scale")("symlog", linthresh=10.0 ** first, linscale=max(0.5, (last - first) / ticks))
+    decades = np.arange(first, last + 1, math.ceil((last - first + 1) / ticks))
+    getattr(ax, f"{side}axis").set_major_locator(ticker.FixedLocator([0, *10.0 ** decades]))
 
 
 def set_key_axis(ax: Axes, side: str, key: str, values: Floats) -> None:
     """Labels the "x" or "y" side, with the scale on which the grid's values are evenly spaced."""
     ax.set(**{f"{side}label": notation.axis_label(key)})
+    if np.isinf(values).any():
+        warnings.warn(f"{key} = inf has no place on a side of a figure, and is left out there; draw it with "
+                      f"--select {key}=inf")
     if not is_geometric(values) or values.min() < 0:
         return
     low, high = positive(values)[[0, -1]]
     if values.min() == 0:
-        _set_log_scale_with_zero(ax, side, low)
+        _set_log_scale_with_zero(ax, side, low, high)
     else:
         set_log_scale(ax, side, low, high)
 
@@ -114,7 +123,7 @@ def set_error_axis(ax: Axes, error: str) -> None:
     if high < _WIDE_RANGE * low:
         return
     if np.nanmin(drawn) < low:
-        _set_log_scale_with_zero(ax, "y", low)
+        _set_log_scale_with_zero(ax, "y", low, 2 * high)
         ax.set_ylim(-0.25 * ax.yaxis.get_transform().linthresh, 2 * high)
     else:
         ax.set(yscale="log", ylim=(low / 1.8, high * 1.8))

@@ -1,4 +1,6 @@
 """Pictures of the trials themselves: their success, their steps, and how they change with size."""
+import warnings
+
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
@@ -7,6 +9,7 @@ from ..errors import InputError
 from ..extrapolation import extrapolate
 from ..results import Results
 from . import notation
+from .meaning import warn_if_meaningless
 from .slices import (along_key, choose_axis, grid_axes, group_of, one_slice, over, representatives, series, slice_title,
                      varied_axes)
 from .style import (GREY, INK, THRESHOLD_LINES, add_legend, canvas, colours, draw_means, markers, set_error_axis,
@@ -53,6 +56,8 @@ def _only_traced(results: Results) -> Results:
 def _draw_trace(ax: Axes, part: xr.Dataset, error: str, colour: str, label: str) -> None:
     steps, measured = part["step"].values, over(part[error], "step", "trial")
     taken = np.isfinite(measured).any(axis=1)
+    if np.isfinite(measured[:, _MOST_TRACED_TRIALS:]).any():
+        warnings.warn(f"only the first {_MOST_TRACED_TRIALS} traces of a point are drawn")
     ax.plot(steps[taken], measured[taken, :_MOST_TRACED_TRIALS], color=colour, linewidth=0.8, alpha=0.5)
     ax.plot([], [], color=colour, label=label)
     if f"predicted_{error}" in part:
@@ -65,8 +70,9 @@ def traces(results: Results, ax: Axes | None = None, *, error: str = "mse_x") ->
     """The error of each trial of the largest size at each step, beside state evolution, at a few points of the grid."""
     results = _only_traced(results)
     results = _only_traced(results.select(atoms=results.traces["atoms"].values.max()))
-    hue = next(iter(varied_axes(results, "traces")), None)
+    hue = next(iter(varied_axes(results, "traces", with_infinity=True)), None)
     results = one_slice(results, "traces", (hue,))
+    warn_if_meaningless(results.traces, error)
     points = {"": results.traces} if hue is None else {
         f", {notation.assignment(hue, value)}": results.traces.sel({hue: value})
         for value in representatives(results, "traces", hue, _MOST_TRACED_POINTS)}
@@ -90,6 +96,7 @@ def traces(results: Results, ax: Axes | None = None, *, error: str = "mse_x") ->
 def size_dependence(results: Results, ax: Axes | None = None, *, error: str = "mse_x") -> Axes:
     """The mean error at one point against 1/R, the fitted line, its limit and the prediction."""
     results = one_slice(results, "summary", ())
+    warn_if_meaningless(results.summary, error)
     fits = extrapolate(results)
     ax = canvas(ax)
     drawn = zip(series(results.summary, f"{error}_mean", ["algorithm", "start"]), colours(), markers())
