@@ -9,6 +9,7 @@
 #include <array>
 #include <cerrno>
 #include <chrono>
+#include <cstdio>
 #include <fstream>
 #include <random>
 #include <system_error>
@@ -75,10 +76,32 @@ bool still_named(int descriptor, const fs::path& path) {
   return ::fstat(descriptor, &opened) == 0 && ::stat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
 }
 
-void sign(const fs::path& lock) {
+enum class Locking { granted, refused, unsupported };
+
+Locking outcome(int status) {
+  if (status == 0) return Locking::granted;
+  return errno == EAGAIN || errno == EACCES ? Locking::refused : Locking::unsupported;
+}
+
+/// An fcntl lock, which holds across hosts on GPFS, and an flock, which is all that version 0.1.0 heeds. NFS makes them
+/// one kind, so that ours may refuse each other: hence the flock is tested first, and taken last if it can be.
+Locking try_to_lock(int descriptor) {
+  const Locking tested = outcome(::flock(descriptor, LOCK_EX | LOCK_NB));
+  if (tested == Locking::refused) return tested;
+  ::flock(descriptor, LOCK_UN);
+  struct flock whole_file {
+    .l_type = F_WRLCK, .l_whence = SEEK_SET
+  };
+  const Locking taken = outcome(::fcntl(descriptor, F_SETLK, &whole_file));
+  const Locking retaken = outcome(::flock(descriptor, LOCK_EX | LOCK_NB));
+  return taken == Locking::unsupported ? retaken : taken;
+}
+
+/// Through the lock's own descriptor, since closing any other one of that file would free an fcntl lock.
+void sign(int descriptor) {
   std::array<char, 256> host{};
   ::gethostname(host.data(), host.size() - 1);
-  std::ofstream(lock) << fmt::format("process {} on {}\n", ::getpid(), host.data());
+  if (::ftruncate(descriptor, 0) == 0) ::dprintf(descriptor, "process %d on %s\n", ::getpid(), host.data());
 }
 
 std::string signature(const fs::path& lock) {
@@ -153,10 +176,10 @@ Lock::Lock(const fs::path& file) : path_(with_suffix(follow_links(file), ".lock"
   for (int attempt = 0; attempt < kLockAttempts; ++attempt) {
     descriptor_ = ::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, kAnyoneMayWrite);
     if (descriptor_ < 0) refuse_output(path_, std::generic_category().message(errno));
-    const bool locked = ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
-    if (!locked && errno != EWOULDBLOCK) return;  // this file system has no locks
-    if (locked && still_named(descriptor_, path_)) {
-      sign(path_);
+    const Locking locking = try_to_lock(descriptor_);
+    if (locking == Locking::unsupported) return;
+    if (locking == Locking::granted && still_named(descriptor_, path_)) {
+      sign(descriptor_);
       remove_partial_files(follow_links(file));
       return;
     }

@@ -1,26 +1,23 @@
 #include "store/handle.hpp"
 
 #include <string_view>
+#include <system_error>
 
 namespace spinodal::store {
-namespace {
 
-std::string innermost_reason() {
+void throw_last_error() {
   std::string reason = "HDF5 gives no reason";
   const auto keep_first = [](unsigned depth, const H5E_error2_t* error, void* out) -> herr_t {
     if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(out) = error->desc;
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &reason);
-  // A failed system call is described by a dump of its arguments, with strerror's text in the middle.
-  constexpr std::string_view kSystemText = "error message = '";
-  const auto found = reason.rfind(kSystemText);
-  if (found == std::string::npos) return reason;
-  const auto first = found + kSystemText.size();
-  return reason.substr(first, reason.find('\'', first) - first);
+  // HDF5 describes a failed system call by a dump of its arguments, with errno among them.
+  constexpr std::string_view kErrno = ", errno = ";
+  const auto found = reason.rfind(kErrno);
+  if (found == std::string::npos) throw LibraryError(reason);
+  throw std::system_error(std::stoi(reason.substr(found + kErrno.size())), std::generic_category());
 }
-
-}  // namespace
 
 std::unique_lock<std::recursive_mutex> hold_library() {
   static std::recursive_mutex mutex;
@@ -29,8 +26,6 @@ std::unique_lock<std::recursive_mutex> hold_library() {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);  // each thread has a setting of its own
   return lock;
 }
-
-LibraryError::LibraryError() : std::runtime_error(innermost_reason()) {}
 
 Handle::~Handle() {
   if (id_ == H5I_INVALID_HID) return;

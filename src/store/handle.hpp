@@ -16,15 +16,17 @@ namespace spinodal::store {
 /// Must be held around every call of HDF5, which may have been built without thread safety.
 [[nodiscard]] std::unique_lock<std::recursive_mutex> hold_library();
 
-/// A failed call of HDF5, with the system's reason if there is one, and the innermost of HDF5's otherwise.
-class LibraryError : public std::runtime_error {
- public:
-  LibraryError();
+/// A failed call of HDF5, with the innermost of its reasons.
+struct LibraryError : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
+
+/// Throws std::system_error if a system call made HDF5 fail, and LibraryError otherwise.
+[[noreturn]] void throw_last_error();
 
 template <class Status>
 Status check(Status status) {
-  if (status < 0) throw LibraryError();
+  if (status < 0) throw_last_error();
   return status;
 }
 

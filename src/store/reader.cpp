@@ -92,29 +92,37 @@ herr_t keep_scale_name(hid_t /*dataset*/, unsigned /*axis*/, hid_t scale, void* 
   return 1;
 }
 
-void require_readable(const fs::path& file) {
-  const auto refuse = [&](const std::string& reason) {
-    throw InputError(fmt::format("cannot read {}: {}", file.string(), reason));
-  };
-  if (::access(file.c_str(), R_OK) != 0) refuse(std::generic_category().message(errno));
-  if (!fs::is_regular_file(file)) refuse(fs::is_directory(file) ? "it is a folder" : "it is not a regular file");
-}
-
 }  // namespace
 
 struct Reader::State {
   fs::path path;
   Handle file;
 
-  /// Runs `action` under the library's mutex. Once an object is known to exist, a failure to read it means damage.
+  /// Runs `action` under the library's mutex, and puts the file's name on its failure.
   template <class Action>
   auto attempt(const Action& action) const {
     try {
       const auto lock = hold_library();
       return action();
+    } catch (const std::system_error& error) {
+      unreadable(error.code().message());
     } catch (const LibraryError& error) {
-      throw InputError(fmt::format("{} is damaged ({})", path.string(), error.what()));
+      const std::string_view reason = error.what();
+      if (!reason.starts_with("bad version number for") && !reason.starts_with("bad superblock version"))
+        damaged(reason);
+      unreadable(
+          fmt::format("it is in the format of a newer HDF5 than this program's {}.{} ({}); save it in an older one, "
+                      "as h5py does by default",
+                      H5_VERS_MAJOR, H5_VERS_MINOR, reason));
     }
+  }
+
+  [[noreturn]] void unreadable(std::string_view reason) const {
+    throw InputError(fmt::format("cannot read {}: {}", path.string(), reason));
+  }
+
+  [[noreturn]] void damaged(std::string_view reason) const {
+    throw InputError(fmt::format("{} is damaged ({})", path.string(), reason));
   }
 
   [[noreturn]] void refuse(const std::string& object, const std::string& complaint) const {
@@ -164,13 +172,18 @@ struct Reader::State {
   }
 };
 
+bool is_hdf5(const fs::path& file) {
+  const auto lock = hold_library();
+  return fs::is_regular_file(file) && H5Fis_hdf5(file.c_str()) != 0;
+}
+
 Reader::Reader(const fs::path& file) : state_(std::make_unique<State>()) {
-  require_readable(file);
   state_->path = file;
-  state_->attempt([&] {
-    if (check(H5Fis_hdf5(file.c_str())) == 0) throw InputError(fmt::format("{} is not an HDF5 file", file.string()));
-    state_->file = Handle(H5Fopen(file.c_str(), H5F_ACC_RDONLY, unlocked_access()));
-  });
+  if (::access(file.c_str(), R_OK) != 0) state_->unreadable(std::generic_category().message(errno));
+  if (!fs::is_regular_file(file))
+    state_->unreadable(fs::is_directory(file) ? "it is a folder" : "it is not a regular file");
+  if (!is_hdf5(file)) throw InputError(fmt::format("{} is not an HDF5 file", file.string()));
+  state_->attempt([&] { state_->file = Handle(H5Fopen(file.c_str(), H5F_ACC_RDONLY, unlocked_access())); });
 }
 
 Reader::~Reader() = default;

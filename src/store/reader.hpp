@@ -10,9 +10,12 @@
 
 namespace spinodal::store {
 
+/// Whether there is a file with HDF5's signature, or one that cannot be read to tell.
+bool is_hdf5(const std::filesystem::path& file);
+
 /// Reads an HDF5 file, ours or anyone's, without locking it. Objects are named by path: "/", "/Y", "/theory/rho".
 /// Whatever is wrong throws an InputError that names the file and the cause: it is missing, it "is not an HDF5 file",
-/// it "is damaged", or an object is absent or of the wrong kind.
+/// it "is damaged" or of a newer HDF5, or an object is absent or of the wrong kind.
 class Reader {
  public:
   explicit Reader(const std::filesystem::path& file);

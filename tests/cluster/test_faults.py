@@ -11,7 +11,7 @@ import time
 import h5py
 import pytest
 import xarray as xr
-from conftest import BUILD, command_line
+from conftest import command_line
 from gated_job import TRIALS, GatedJob, finished_trials
 from own_network import own_network  # noqa: F401
 from processes import Background, is_alive, wait_for
@@ -157,17 +157,6 @@ def test_a_second_run_on_the_same_file_is_refused_by_any_name(cli, tmp_path):
         job.open()
         assert run.status() == 0
     assert sorted(os.listdir(job.folder)) == ["job.h5", "job.toml"]
-
-
-def test_a_file_system_without_locks_serves(cli, tmp_path):
-    job = GatedJob(tmp_path)
-    job.open()
-    no_locks = {**os.environ, "LD_PRELOAD": str(BUILD / "tests/cluster/libno_locks.so"),
-                "ASAN_OPTIONS": "verify_asan_link_order=0"}
-    assert subprocess.run(["flock", job.path, "true"], env=no_locks).returncode != 0
-    cli("run", job.path, "-o", job.file, "--set", "trials.count=1", env=no_locks)
-    cli("run", job.path, "-o", job.file, env=no_locks)
-    job.assert_equals_a_plain_run(cli)
 
 
 @pytest.mark.parametrize("mode", ["r", "r+"])

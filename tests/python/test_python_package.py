@@ -122,6 +122,11 @@ def test_other_files_are_named_for_what_they_are(tmp_path):
             spinodal.open(tmp_path / f"{name}.h5")
 
 
+def test_a_file_from_a_newer_hdf5_is_not_called_damaged():
+    with pytest.raises(spinodal.InputError, match="a newer HDF5|not a results file"):
+        spinodal.open(ROOT / "tests/store/from-hdf5-2.h5")
+
+
 def test_export_keeps_every_digit_and_keeps_names_as_text(tmp_path, results):
     rows = export(tmp_path, "--group", "trials")
     assert [(row["atoms"], row["pi"], row["trial"]) for row in rows] == [

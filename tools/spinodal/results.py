@@ -151,6 +151,7 @@ def _verdict(error: Exception) -> str:
 def _read(stream: BinaryIO, path: str | os.PathLike[str]) -> Results:
     with h5py.File(stream) as file:
         version = file.attrs.get("format_version")
+        file.visititems(lambda *_: None)  # h5netcdf would hide why an object cannot be opened
     if version != FORMAT_VERSION:
         raise InputError(f"{path} is not a results file of `spinodal run`" if version is None else
                          f"{path} has format {version}, and this package reads {FORMAT_VERSION}; install a newer one")

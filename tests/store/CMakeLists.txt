@@ -1,0 +1,1 @@
+add_library(mock_locks MODULE mock_locks.cpp)
