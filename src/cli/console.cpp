@@ -6,12 +6,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <string_view>
 #include <utility>
 
+#include "cli/command.hpp"
 #include "cli/duration.hpp"
 #include "cluster/clock.hpp"
 
@@ -43,6 +45,12 @@ std::size_t columns(int terminal) {
 }
 
 }  // namespace
+
+int flush_output(int status) {
+  if ((std::fflush(stdout) == 0 && std::ferror(stdout) == 0) || errno == EPIPE) return status;
+  std::perror("cannot write to standard output");
+  return status == kDone ? kFailed : status;
+}
 
 std::string tally(const sweep::Progress& progress) {
   return fmt::format("{} of {} done", progress.done, progress.total) +

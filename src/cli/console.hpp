@@ -8,6 +8,9 @@
 
 namespace spinodal::cli {
 
+/// A command's exit status once its standard output is flushed: a failure, with a message, if that was not all written.
+int flush_output(int status);
+
 /// "120 of 800 done, 2 failed"
 std::string tally(const sweep::Progress& progress);
 

@@ -16,8 +16,8 @@
 #include "model/keys.hpp"
 #include "numerics/products.hpp"
 #include "spinodal/error.hpp"
-#include "store/files.hpp"
 #include "store/writer.hpp"
+#include "sweep/results/results_file.hpp"
 
 namespace spinodal::cli {
 namespace {
@@ -55,6 +55,7 @@ FitOptions options_from(const Arguments& arguments) {
 }
 
 void write_fit(const std::string& file, const Fit& result, const FitOptions& options) {
+  const auto lock = sweep::lock_unless_results(file);
   store::Writer writer(file);
   writer.attributes("/", {{"atoms", std::int64_t{options.atoms}},
                           {"algorithm", options.algorithm},
@@ -77,7 +78,7 @@ int run(const Arguments& arguments) {
   if (std::filesystem::equivalent(arguments.data, arguments.output, absent)) {
     throw InputError(fmt::format("-o {} is the data itself; choose another name", arguments.output));
   }
-  store::require_writable(arguments.output);
+  sweep::lock_unless_results(arguments.output);  // refuses before the work, and leaves no lock to a Ctrl-C during it
   const double most_entries = cluster::usable_memory() / (kCopies * sizeof(double));
   const Matrix y = read_data(arguments.data, most_entries);
   if (options.atoms <= y.cols() && static_cast<double>((y.rows() + options.atoms) * y.cols()) > most_entries) {

@@ -8,7 +8,7 @@
 #include "exchange/instance_file.hpp"
 #include "model/keys.hpp"
 #include "spinodal/error.hpp"
-#include "store/files.hpp"
+#include "sweep/results/results_file.hpp"
 
 namespace spinodal::cli {
 namespace {
@@ -42,8 +42,10 @@ int run(const Arguments& arguments) {
                       .atoms = count_from("--atoms", arguments.atoms.value_or(0), 1),
                       .trial = static_cast<std::uint64_t>(count_from("--trial", arguments.trial.value_or(0), 0))};
   require_memory(parameters, id.atoms);
-  store::require_writable(arguments.output);
-  write_instance(arguments.output, plant(parameters, id), id);
+  sweep::lock_unless_results(arguments.output);  // refuses before the work, and leaves no lock to a Ctrl-C during it
+  const Instance instance = plant(parameters, id);
+  const auto lock = sweep::lock_unless_results(arguments.output);
+  write_instance(arguments.output, instance, id);
   return kDone;
 }
 

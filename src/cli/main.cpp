@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <cstdio>
 #include <exception>
 
 #include "cli/command.hpp"
+#include "cli/console.hpp"
 #include "cli/version.hpp"
 #include "cluster/launch.hpp"
 #include "numerics/products.hpp"
@@ -71,9 +73,10 @@ int dispatch(int argc, char** argv) {
 }  // namespace spinodal::cli
 
 int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a write beyond `ulimit -f` then fails like any other
   try {
     spinodal::set_blas_threads(1);
-    return spinodal::cli::dispatch(argc, argv);
+    return spinodal::cli::flush_output(spinodal::cli::dispatch(argc, argv));
   } catch (const spinodal::InputError& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return spinodal::cli::kBadInput;

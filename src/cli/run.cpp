@@ -64,7 +64,7 @@ int follow(cluster::World& world, const JobOptions& options) {
 
 [[noreturn]] void take_part(cluster::World& world, const JobOptions& options, double started) {
   try {
-    world.exit(world.rank() == 0 ? lead(world, options, started) : follow(world, options));
+    world.exit(world.rank() == 0 ? flush_output(lead(world, options, started)) : follow(world, options));
   } catch (const std::exception& error) {
     complain(world.rank() == 0 ? error.what()
                                : fmt::format("rank {} on {}: {}", world.rank(), cluster::host_name(), error.what()));

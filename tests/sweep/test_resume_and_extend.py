@@ -141,6 +141,18 @@ def test_two_revisions_are_never_mixed_and_redo_recomputes_one_algorithm(run, fi
     assert_same_numbers(file, tmp_path / "job.h5.bak")
 
 
+def test_scores_of_another_revision_are_never_mixed_with_new_ones(run, file):
+    run()
+    today = load(file).attrs["score_revision"]
+    with h5py.File(file, "r+") as stored:
+        stored.attrs["score_revision"] = today + 1
+    message = refusal(run, file)
+    assert f"revision {today + 1} of the scoring for amp" in message and "--redo amp --redo short" in message
+    assert "scoring for short" in refusal(run, file, options=["--redo", "amp"])
+    run(options=["--redo", "amp", "--redo", "short"])
+    assert load(file).attrs["score_revision"] == today
+
+
 def test_predictions_of_another_revision_are_computed_again_and_trials_are_kept(run, file, tmp_path):
     run()
     (tmp_path / "right.h5").write_bytes(file.read_bytes())

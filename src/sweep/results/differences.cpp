@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "learn/score/revision.hpp"
 #include "spinodal/error.hpp"
 #include "sweep/job/document.hpp"
 #include "sweep/job/job_algorithms.hpp"
@@ -79,6 +80,10 @@ void Differences::compare_algorithm(const std::string& name) {
   if (const std::string stored = file_.text(revision_attribute(name)); stored != revision) {
     add("revision of " + name, fmt::format("revision {} of {}", stored, name),
         fmt::format("revision {}{}", revision, algorithm.command.empty() ? "" : " (a hash of its command's files)"));
+  }
+  if (const std::int64_t stored = file_.score_revision(); stored != kScoreRevision) {
+    add("scores of " + name, fmt::format("revision {} of the scoring for {}", stored, name),
+        fmt::format("revision {}", kScoreRevision));
   }
   compare_settings(name, algorithm);
   mended_by_redo_ += by_topic_.size() - before;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "learn/score/revision.hpp"
 #include "spinodal/error.hpp"
 #include "sweep/job/job_algorithms.hpp"
 #include "sweep/results/summary.hpp"
@@ -56,6 +57,7 @@ store::Attributes root_attributes(const Job& job, const Results& results) {
   attributes.merge(to_attributes(job.model.fixed));
   attributes["format_version"] = kFormatVersion;
   attributes["theory_revision"] = kTheoryRevision;
+  attributes["score_revision"] = kScoreRevision;
   attributes["complete"] = std::int64_t{results.complete() ? 1 : 0};
   attributes["job"] = job.text;
   for (const auto& [name, algorithm] : job.algorithms) {
@@ -95,6 +97,16 @@ void write_results(const std::filesystem::path& file, const Job& job, const Resu
   writer.commit();
 }
 
+std::unique_ptr<store::Lock> lock_unless_results(const std::filesystem::path& file) {
+  auto lock = std::make_unique<store::Lock>(file);
+  try {
+    if (!store::is_hdf5(file) || !store::Reader(file).attributes("/").contains("format_version")) return lock;
+    throw InputError(file.string() + " holds the results of a sweep");
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}; it is left as it is: move it away, or choose another -o", error.what()));
+  }
+}
+
 template <class T>
 const T& ResultsFile::attribute(const std::string& name) const {
   const auto found = root_.find(name);
@@ -127,6 +139,10 @@ bool ResultsFile::complete() const { return attribute<std::int64_t>("complete") 
 bool ResultsFile::has_current_theory() const {
   const auto found = root_.find("theory_revision");
   return found != root_.end() && found->second == store::Attribute(kTheoryRevision);
+}
+
+std::int64_t ResultsFile::score_revision() const {
+  return root_.contains("score_revision") ? attribute<std::int64_t>("score_revision") : 1;  // version 0.1.0 wrote none
 }
 
 std::string ResultsFile::literal(const std::string& name) const {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "store/files.hpp"
 #include "sweep/job/job.hpp"
 #include "sweep/results/results.hpp"
 #include "sweep/results/table_file.hpp"
@@ -22,6 +24,10 @@ std::string settings_attribute(const std::string& algorithm);
 /// Replaces the file in one step.
 void write_results(const std::filesystem::path& file, const Job& job, const Results& results);
 
+/// The right to write something else to `file`. Throws InputError if that holds a sweep's results, is about to, or is
+/// too damaged to tell.
+std::unique_ptr<store::Lock> lock_unless_results(const std::filesystem::path& file);
+
 /// A results file, open for reading. Throws InputError if it is damaged, foreign or of a newer format.
 class ResultsFile {
  public:
@@ -30,6 +36,7 @@ class ResultsFile {
   const std::string& name() const { return name_; }
   bool complete() const;
   bool has_current_theory() const;
+  std::int64_t score_revision() const;
 
   /// A root attribute as it would stand in a job.
   std::string literal(const std::string& name) const;
