@@ -108,6 +108,8 @@ Fit scaled(Fit fit, double scale) {
   return fit;
 }
 
+bool in_data_units(std::string_view key) { return key == "delta" || key == "outlier_delta"; }
+
 /// The algorithm and the model that the options ask for, on data of any scale whose rows have no means.
 class Learner {
  public:
@@ -121,9 +123,9 @@ class Learner {
     for (const auto& [name, value] : options.keys) {
       check(fit_key(method, name), value);
       (is_setting(name) ? settings : given_)[name] = value;
+      if (!is_setting(name) && !in_data_units(name)) set(model_, name, value);
     }
     algorithm_ = configure(method, settings);
-    model_ = with({}, given_);
     if (model_.outliers == "rows")
       throw InputError(R"(the data do not say which rows are noisy; use outliers = "entries")");
   }
@@ -151,9 +153,11 @@ class Learner {
     const double power = second_moments(seen.model).z;
     const double scale = keeps_scale() ? root_mean_square(y) / std::sqrt(power) : 1;
     divide(seen.y, scale);
-    const auto in_model_units = [&](double variance) { return variance / (unit * scale) / (unit * scale); };
-    seen.model.delta = given_.contains("delta") ? in_model_units(model_.delta) : kNoiseShare * power;
-    seen.model.outlier_delta = given_.contains("outlier_delta") ? in_model_units(model_.outlier_delta) : power;
+    const auto in_model_units = [&](const char* noise) {
+      return std::get<double>(given_.at(noise)) / (unit * scale) / (unit * scale);
+    };
+    seen.model.delta = given_.contains("delta") ? in_model_units("delta") : kNoiseShare * power;
+    seen.model.outlier_delta = given_.contains("outlier_delta") ? in_model_units("outlier_delta") : power;
 
     Learned learned = run_algorithm(seen, algorithm_, options_.seed, {.threads = options_.threads});
     if (learned.outcome == Outcome::diverged) {
@@ -203,7 +207,9 @@ Key fit_key(const Method& method, std::string_view name) {
   }
   std::vector<Key> keys = model_keys();
   keys.insert(keys.end(), method.keys.begin(), method.keys.end());
-  return find_key(keys, name, fmt::format("[model] and the settings of {}", method.name));
+  Key key = find_key(keys, name, fmt::format("[model] and the settings of {}", method.name));
+  if (in_data_units(name)) key.range = kNonNegative;
+  return key;
 }
 
 Fit fit(const Matrix& y, const FitOptions& options) {

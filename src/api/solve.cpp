@@ -15,10 +15,11 @@ Solution solve(const Parameters& parameters, const SolveOptions& options) {
   const std::string& key = model_key(options.along).name;
   const bool at_point = (key == "pi" && known_matrix(parameters)) ||
                         (!options.thresholds_only && !std::isnan(std::get<double>(get(parameters, key))));
-  // Every number may be 1, which stands in for the value that is not given.
-  const Parameters model = validated(at_point ? parameters : with(parameters, {{key, 1.0}}));
+  // The line comes first: along eta it needs a pi, even if eta = 0 at the point.
+  const Parameters scanned = validated(scanned_model(parameters, key));
+  const Parameters model = at_point ? validated(parameters) : scanned;
 
-  Solution solution{.thresholds = solve_line(model, key, {}).thresholds};
+  Solution solution{.thresholds = solve_line(scanned, key, {}).thresholds};
   if (has_critical_point(model) && (at_point || key == "delta" || key == control_key(model))) {
     solution.critical = critical_point(model);
   }

@@ -23,8 +23,6 @@ using Clock = std::chrono::steady_clock;
 
 double seconds_since(Clock::time_point begin) { return std::chrono::duration<double>(Clock::now() - begin).count(); }
 
-bool is_a_size(std::string_view key) { return key == "alpha" || key == "pi" || key.ends_with("_width"); }
-
 /// Why the student's beliefs do not fit what it is handed.
 std::optional<std::string> mismatch(const Parameters& teacher, const Parameters& student) {
   if (student.layers.size() != teacher.layers.size()) return "assume names a layer that the model does not have";
@@ -68,7 +66,7 @@ Algorithm configure(const Method& method, const Assignments& settings, const Ass
   }
   for (const auto& [name, value] : assume) {
     const Key& key = model_key(name);
-    if (is_a_size(key.name)) {
+    if (key.meaning.size) {
       throw InputError(fmt::format("{} is a size, which the student sees; remove it from assume", name));
     }
     check(key, value);

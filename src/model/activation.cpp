@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numbers>
 
 #include "model/key.hpp"
 #include "numerics/gaussian.hpp"
@@ -68,6 +69,15 @@ Activation::Activation(const std::string& name)
 double Activation::second_moment(double t) const {
   const auto of = [t](const Piece& piece) { return piece.level * piece.level + piece.slope * piece.slope * t; };
   return (of(below_) + of(above_)) / 2;
+}
+
+Kernel Activation::kernel(double q, double t) const {
+  const double across = std::sqrt(t * (t + 2 * q));
+  const double angle = std::atan2(q, across);
+  if (real_share() == 0) return {2 / std::numbers::pi * angle, 2 / std::numbers::pi / across};
+  const double odd = std::pow((above_.slope + below_.slope) / 2, 2);
+  const double even = std::pow((above_.slope - below_.slope) / 2, 2) * 2 / std::numbers::pi;
+  return {odd * q + even * (across + q * angle), odd + even * angle};
 }
 
 bool Activation::reaches(double y) const {

@@ -20,6 +20,12 @@ struct Piece {
   double slope;
 };
 
+/// E g(w) g(w') for centred normals with the covariance q and the variance q + t.
+struct Kernel {
+  double value;
+  double slope;  ///< in q, at a fixed q + t
+};
+
 /// A function g that is linear on each side of 0. Everything else follows from the two pieces.
 class Activation {
  public:
@@ -42,6 +48,9 @@ class Activation {
 
   /// E g(u)^2 for u ~ N(0, t).
   double second_moment(double t) const;
+
+  /// The arcsine and arc-cosine kernels, for t > 0.
+  Kernel kernel(double q, double t) const;
 
   /// Whether g takes this value.
   bool reaches(double y) const;

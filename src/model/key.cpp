@@ -7,8 +7,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "spinodal/error.hpp"
-
 namespace spinodal {
 namespace {
 
@@ -46,11 +44,15 @@ std::string_view unquoted(std::string_view text) {
 }  // namespace
 
 bool Range::contains(double value) const {
+  if ((or_zero && value == 0) || (or_infinity && value == kInfinity)) return true;
+  if (either_sign) value = std::abs(value);
   return (value > low || (has_low && value == low)) && (value < high || (has_high && value == high));
 }
 
 std::string Range::text() const {
-  return fmt::format("{}{}, {}{}", has_low ? '[' : '(', low, high, has_high ? ']' : ')');
+  const char* limits = or_infinity ? (or_zero ? " or {0, inf}" : " or {inf}") : or_zero ? " or {0}" : "";
+  return fmt::format("{}{}{:g}, {:g}{}{}", either_sign ? "+-" : "", has_low ? '[' : '(', low, high,
+                     has_high ? ']' : ')', limits);
 }
 
 void check(const Key& key, const Value& value) {

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "spinodal/error.hpp"
 #include "spinodal/parameters.hpp"
 
 namespace spinodal {
@@ -21,14 +22,28 @@ struct Range {
   double high = kInfinity;
   bool has_low = false;  ///< whether the end itself belongs to the range
   bool has_high = false;
+  bool or_zero = false;  ///< these two limits belong to it as well
+  bool or_infinity = false;
+  bool either_sign = false;
 
   bool contains(double value) const;
-  std::string text() const;  ///< such as "(0, 1]"
+  std::string text() const;  ///< such as "(0, 1]" or "[1e-09, 1] or {0}"
 };
 
 inline constexpr Range kPositive{0, kInfinity, false, false};
 inline constexpr Range kNonNegative{0, kInfinity, true, false};
 inline constexpr Range kShare{0, 1, false, true};
+
+/// What a number of the model means to the theory.
+struct Meaning {
+  /// Whether the curve of fixed points depends on the key. If not, the curve runs along it or has no use for it.
+  enum class Curve { depends, unless_matrix_known, independent };
+
+  bool size = false;  ///< a ratio of the matrices' sizes, which a student sees
+  bool (*up_is_easier)(const Parameters&) = nullptr;
+  std::span<const double> searched;  ///< the values at which thresholds along it are first sought, ascending
+  Curve curve = Curve::depends;
+};
 
 /// The one declaration of a parameter or a setting. Job files, the command line, help and results follow from it.
 struct Key {
@@ -40,6 +55,18 @@ struct Key {
   Range range;
   std::optional<Value> fallback;  ///< none if the key is required
   std::vector<std::string> choices;
+  Meaning meaning;
+  std::size_t hidden_layer = 0;  ///< the one that it describes, counted from 1; 0 for any other key
+};
+
+/// Bad input for which one key is to blame.
+class KeyError : public InputError {
+ public:
+  KeyError(const Key& key, const std::string& message) : InputError(message), key_(&key) {}
+  const Key& key() const { return *key_; }
+
+ private:
+  const Key* key_;  ///< a model's key, which lives as long as the program
 };
 
 /// Throws InputError, as in `rho = 1.2 must lie in (0, 1]`.

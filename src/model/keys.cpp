@@ -8,19 +8,57 @@
 
 #include "model/activation.hpp"
 #include "model/law.hpp"
-#include "spinodal/error.hpp"
 
 namespace spinodal {
 namespace {
 
-constexpr Range kUncertainty{0, kInfinity, true, true};
-constexpr Range kProbability{0, 1, true, true};
+// Far beyond real use, and short of where the theory's products leave the range of a double or lose their digits.
+constexpr Range kRatio{1e-9, 1e9, true, true};
+constexpr Range kDensity{1e-9, 1, true, true};
+constexpr Range kProbability{1e-9, 1, true, true, true};
+constexpr Range kVariance{1e-100, 1e12, true, true, true};
+constexpr Range kUncertainty{1e-30, 1e30, true, true, true, true};
+constexpr Range kMean{1e-9, 1e4, true, true, true, false, true};
+
+/// The theory of hidden layers stands on a faint floor of noise, which must stay far below any that is asked for.
+constexpr Range kLayeredVariance{1e-30, 1e12, true, true, true};
+
+/// Appends values up to `to`, each about `ratio` times the one before.
+std::vector<double> extended(std::vector<double> values, double to, double ratio) {
+  const double from = values.back();
+  const int steps = static_cast<int>(std::ceil(std::log(to / from) / std::log(ratio)));
+  for (int i = 1; i < steps; ++i) values.push_back(from * std::pow(to / from, static_cast<double>(i) / steps));
+  values.push_back(to);
+  return values;
+}
+
+/// The values that Meaning::searched points to.
+struct Searched {
+  std::vector<double> sizes = extended({1e-3}, 1e4, 1.5);
+  std::vector<double> shares = extended(extended({1e-4}, 0.1, 1.4), 1, 1.12);
+  std::vector<double> mixtures = extended({shares.begin(), shares.end() - 2}, 1 - 1e-4, 1.12);
+  std::vector<double> noises = extended({1e-100, 1e-50, 1e-30, 1e-20, 1e-15, 1e-12}, 1e3, 3);
+  std::vector<double> uncertainties = extended({1e-10}, 1e8, 3);
+  std::vector<double> means = extended({1e-3}, 100, 1.5);
+};
+
+const Searched& searched() {
+  static const Searched values;
+  return values;
+}
+
+bool up(const Parameters& /*model*/) { return true; }
+bool down(const Parameters& /*model*/) { return false; }
+bool if_outliers_quieter(const Parameters& model) { return model.outlier_delta < model.delta; }
+
+Meaning size(Meaning::Curve curve) { return {true, up, searched().sizes, curve}; }
+Meaning easier(bool (*way)(const Parameters&), std::span<const double> values) { return {false, way, values}; }
 
 /// A key and the member of Owner that holds it. The member's initial value is the key's default.
 template <class Owner>
 struct Field {
-  Field(const char* name, double Owner::*member, Range range, const char* help)
-      : key{.name = name, .help = help, .range = range}, number(member) {
+  Field(const char* name, double Owner::*member, Range range, Meaning meaning, const char* help)
+      : key{.name = name, .help = help, .range = range, .meaning = meaning}, number(member) {
     if (const double fallback = Owner{}.*member; !std::isnan(fallback)) key.fallback = fallback;
   }
 
@@ -46,20 +84,23 @@ struct Field {
 const std::vector<Field<Parameters>>& fields() {
   using P = Parameters;
   static const std::vector<Field<P>> table{
-      {"alpha", &P::alpha, kPositive, "rows of Y per atom, N/R"},
-      {"rho", &P::rho, kShare, "share of non-zero entries of X"},
-      {"delta", &P::delta, kNonNegative, "noise variance"},
-      {"eta", &P::eta, kUncertainty, "uncertainty of the student's copy of F; 0 is a known matrix"},
-      {"observed", &P::observed, kShare, "share of Y that is seen"},
+      {"alpha", &P::alpha, kRatio, size(Meaning::Curve::unless_matrix_known), "rows of Y per atom, N/R"},
+      {"rho", &P::rho, kDensity, easier(down, searched().shares), "share of non-zero entries of X"},
+      {"delta", &P::delta, kVariance, easier(down, searched().noises), "noise variance"},
+      {"eta", &P::eta, kUncertainty, easier(down, searched().uncertainties),
+       "uncertainty of the student's copy of F; 0 is a known matrix"},
+      {"observed", &P::observed, kDensity, easier(up, searched().shares), "share of Y that is seen"},
       {"x_prior", &P::x_prior, law_names(), "law of the non-zero entries of X"},
       {"f_prior", &P::f_prior, {"gaussian", "binary"}, "law of the non-zero entries of F"},
-      {"f_rho", &P::f_rho, kShare, "share of non-zero entries of F"},
-      {"x_mean", &P::x_mean, Range{}, "mean of the Gaussian part of X"},
+      {"f_rho", &P::f_rho, kDensity, easier(down, searched().shares), "share of non-zero entries of F"},
+      {"x_mean", &P::x_mean, kMean, easier(up, searched().means), "mean of the Gaussian part of X"},
       {"activation", &P::activation, activation_names(), "the function g, applied after the noise"},
       {"outliers", &P::outliers, {"entries", "rows"}, "what has another noise variance"},
-      {"outlier_share", &P::outlier_share, kProbability, "share of outlying entries or rows"},
-      {"outlier_delta", &P::outlier_delta, kNonNegative, "noise variance of the outliers"},
-      {"pi", &P::pi, kPositive, "samples per atom, P/R"},
+      {"outlier_share", &P::outlier_share, kProbability, easier(if_outliers_quieter, searched().mixtures),
+       "share of outlying entries or rows"},
+      {"outlier_delta", &P::outlier_delta, kVariance, easier(down, searched().noises),
+       "noise variance of the outliers"},
+      {"pi", &P::pi, kRatio, size(Meaning::Curve::independent), "samples per atom, P/R"},
   };
   return table;
 }
@@ -67,10 +108,11 @@ const std::vector<Field<Parameters>>& fields() {
 const std::vector<Field<LayerParameters>>& layer_fields() {
   using L = LayerParameters;
   static const std::vector<Field<L>> table{
-      {"width", &L::width, kPositive, "size of the hidden layer's output over R"},
+      {"width", &L::width, kRatio, size(Meaning::Curve::depends), "size of the hidden layer's output over R"},
       {"activation", &L::activation, activation_names(), "activation of the hidden layer"},
-      {"delta", &L::delta, kNonNegative, "noise variance in the hidden layer"},
-      {"eta", &L::eta, kUncertainty, "uncertainty of the student's copy of the hidden layer's matrix"},
+      {"delta", &L::delta, kLayeredVariance, easier(down, searched().noises), "noise variance in the hidden layer"},
+      {"eta", &L::eta, kUncertainty, easier(down, searched().uncertainties),
+       "uncertainty of the student's copy of the hidden layer's matrix"},
   };
   return table;
 }
@@ -78,6 +120,7 @@ const std::vector<Field<LayerParameters>>& layer_fields() {
 Key layer_key(std::size_t layer, const Field<LayerParameters>& field, char separator = '_') {
   Key key = field.key;
   key.name = fmt::format("layer{}{}{}", layer + 2, separator, key.name);
+  key.hidden_layer = layer + 1;
   return key;
 }
 
@@ -86,7 +129,6 @@ struct Place {
   Key key;
   const Field<Parameters>* field = nullptr;
   const Field<LayerParameters>* layer_field = nullptr;
-  std::size_t layer = 0;
 };
 
 const Place& locate(std::string_view name) {
@@ -96,7 +138,7 @@ const Place& locate(std::string_view name) {
     for (std::size_t layer = 0; layer < kMaxHiddenLayers; ++layer) {
       for (const auto& field : layer_fields()) {
         for (const char separator : {'_', '.'}) {
-          all[layer_key(layer, field, separator).name] = {layer_key(layer, field), nullptr, &field, layer};
+          all[layer_key(layer, field, separator).name] = {layer_key(layer, field), nullptr, &field};
         }
       }
     }
@@ -108,11 +150,32 @@ const Place& locate(std::string_view name) {
   return places.at(find_key(usual, name, "[model]").name);  // throws, with the nearest name
 }
 
-void check_given(const Key& key, const Value& value, std::span<const std::string> may_lack) {
-  const auto* number = std::get_if<double>(&value);
-  if (number == nullptr || !std::isnan(*number) || key.fallback) return check(key, value);
-  if (std::ranges::any_of(may_lack, [&](const std::string& name) { return model_key(name).name == key.name; })) return;
-  throw InputError(fmt::format("{} is missing ({}); give it a value in {}", key.name, key.help, key.range.text()));
+/// Calls visit(key, value) for each key of the model.
+template <class Visit>
+void for_each_key(const Parameters& parameters, const Visit& visit) {
+  for (const auto& field : fields()) visit(field.key, field.read(parameters));
+  for (std::size_t layer = 0; layer < parameters.layers.size(); ++layer) {
+    for (const auto& field : layer_fields()) {
+      visit(model_key(layer_key(layer, field).name), field.read(parameters.layers[layer]));
+    }
+  }
+}
+
+/// Why keys that are each in their range do not go together.
+std::optional<KeyError> conflict(const Parameters& parameters) {
+  if (parameters.x_mean != 0 && parameters.x_prior != "gaussian") {
+    return KeyError(model_key("x_mean"),
+                    fmt::format(R"(x_mean = {} needs x_prior = "gaussian", not "{}"; remove one of them)",
+                                parameters.x_mean, parameters.x_prior));
+  }
+  if (parameters.layers.empty()) return std::nullopt;
+  for (const char* name : {"delta", "outlier_delta"}) {
+    if (const double noise = std::get<double>(get(parameters, name)); noise > 0 && noise < kLayeredVariance.low) {
+      return KeyError(model_key(name),
+                      fmt::format("{} = {} must lie in {} with hidden layers", name, noise, kLayeredVariance.text()));
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -131,16 +194,16 @@ const Key& model_key(std::string_view name) { return locate(name).key; }
 Value get(const Parameters& parameters, std::string_view name) {
   const Place& place = locate(name);
   if (place.field) return place.field->read(parameters);
-  return place.layer_field->read(place.layer < parameters.layers.size() ? parameters.layers[place.layer]
-                                                                        : LayerParameters{});
+  const std::size_t layer = place.key.hidden_layer;
+  return place.layer_field->read(layer <= parameters.layers.size() ? parameters.layers[layer - 1] : LayerParameters{});
 }
 
 void set(Parameters& parameters, std::string_view name, const Value& value) {
   const Place& place = locate(name);
   check(place.key, value);
   if (place.field) return place.field->write(parameters, value);
-  parameters.layers.resize(std::max(parameters.layers.size(), place.layer + 1));
-  place.layer_field->write(parameters.layers[place.layer], value);
+  parameters.layers.resize(std::max(parameters.layers.size(), place.key.hidden_layer));
+  place.layer_field->write(parameters.layers[place.key.hidden_layer - 1], value);
 }
 
 Parameters with(Parameters parameters, const Assignments& changes) {
@@ -163,23 +226,41 @@ Assignments parse_assignments(std::span<const std::string> words, const std::fun
   return assignments;
 }
 
-Parameters validated(Parameters parameters, std::span<const std::string> may_lack) {
+Parameters validated(Parameters parameters) {
   if (parameters.layers.size() > kMaxHiddenLayers) {
     throw InputError(
         fmt::format("{} hidden layers are more than the limit of {}", parameters.layers.size(), kMaxHiddenLayers));
   }
   if (known_matrix(parameters) && std::isnan(parameters.pi)) parameters.pi = 1;
-  for (const auto& field : fields()) check_given(field.key, field.read(parameters), may_lack);
-  for (std::size_t layer = 0; layer < parameters.layers.size(); ++layer) {
-    for (const auto& field : layer_fields()) {
-      check_given(layer_key(layer, field), field.read(parameters.layers[layer]), may_lack);
-    }
-  }
-  if (parameters.x_mean != 0 && parameters.x_prior != "gaussian") {
-    throw InputError(fmt::format(R"(x_mean = {} needs x_prior = "gaussian", not "{}"; remove one of them)",
-                                 parameters.x_mean, parameters.x_prior));
-  }
+  for_each_key(parameters, [](const Key& key, const Value& value) {
+    const auto* number = std::get_if<double>(&value);
+    if (number == nullptr || !std::isnan(*number) || key.fallback) return check(key, value);
+    throw KeyError(key, fmt::format("{} is missing ({}); give it a value in {}", key.name, key.help, key.range.text()));
+  });
+  if (const auto error = conflict(parameters)) throw KeyError(*error);
   return parameters;
+}
+
+bool curve_depends_on(const Key& key, const Parameters& parameters) {
+  const Meaning::Curve curve = key.meaning.curve;
+  return curve == Meaning::Curve::depends ||
+         (curve == Meaning::Curve::unless_matrix_known && !known_matrix(parameters));
+}
+
+std::vector<Value> curve_values(const Parameters& parameters) {
+  std::vector<Value> values;
+  for_each_key(parameters, [&](const Key& key, const Value& value) {
+    if (curve_depends_on(key, parameters)) values.push_back(value);
+  });
+  return values;
+}
+
+std::vector<double> searched_values(const Key& key, const Parameters& parameters) {
+  std::vector<double> values;
+  std::ranges::copy_if(key.meaning.searched, std::back_inserter(values), [&](double value) {
+    return key.range.contains(value) && !conflict(with(parameters, {{key.name, value}}));
+  });
+  return values;
 }
 
 bool known_matrix(const Parameters& parameters) {

@@ -31,8 +31,15 @@ Assignments parse_assignments(std::span<const std::string> words,
                               const std::function<Key(std::string_view)>& key_of = model_key);
 
 /// The parameters with pi = 1 for a known matrix if pi is not given, after checking each key and their
-/// combination. The keys in `may_lack` need not be given. Throws InputError.
-Parameters validated(Parameters parameters, std::span<const std::string> may_lack = {});
+/// combination. Throws InputError, which is a KeyError if a key is missing or at odds with another.
+Parameters validated(Parameters parameters);
+
+/// The values of the keys on which this model's curve of fixed points depends. Models that share them share the curve.
+std::vector<Value> curve_values(const Parameters& parameters);
+bool curve_depends_on(const Key& key, const Parameters& parameters);
+
+/// Those of a number's searched values that this model can have, whatever its own value is.
+std::vector<double> searched_values(const Key& key, const Parameters& parameters);
 
 /// Whether the student knows every matrix exactly, so that samples are independent problems.
 bool known_matrix(const Parameters& parameters);

@@ -28,6 +28,19 @@ struct Model {
   const Channel& channel(bool noisy_row) const { return (noisy_row ? rows.back() : rows.front()).channel; }
 };
 
+/// Of an entry of a layer's input.
+struct InputPower {
+  double total;
+  double of_mean;  ///< the mean square of its mean over the samples
+};
+
+/// For each layer from Y inward, so that the last is X.
+std::vector<InputPower> input_powers(const Parameters& parameters);
+
+/// The errors that are left with the priors and any copy of F, but without Y. What a mean of the input adds to each row
+/// of Z counts as known (docs/models.md, "An X with a mean").
+Errors errors_without_data(const Parameters& parameters);
+
 /// The mean squares of an entry of X, F and Z: the errors of the estimate 0.
 Errors second_moments(const Parameters& parameters);
 

@@ -21,8 +21,12 @@ Metric success_metric(const Success& success, const Parameters& parameters) {
 }
 
 SuccessTest::SuccessTest(const Success& success, const Parameters& parameters)
-    : metric_(success_metric(success, parameters)), limit_(success.below * pick(second_moments(parameters), metric_)) {}
+    : metric_(success_metric(success, parameters)),
+      limit_(success.below * pick(errors_without_data(parameters), metric_)) {}
 
-bool SuccessTest::operator()(const Errors& errors) const { return pick(errors, metric_) < limit_; }
+bool SuccessTest::operator()(const Errors& errors) const {
+  const double error = pick(errors, metric_);
+  return error < limit_ || error == 0;
+}
 
 }  // namespace spinodal

@@ -8,7 +8,7 @@ namespace spinodal {
 
 enum class Metric { mse_x, mse_f, mse_z };
 
-/// The [success] table: an error under `below` times its variable's second moment.
+/// The [success] table: an error under `below` times the one without data.
 struct Success {
   std::optional<Metric> metric;  ///< none for the model's own default
   double below = 0.01;
@@ -18,7 +18,7 @@ struct Success {
 /// and mse_z. A factor that any rotation leaves as good has no meaning.
 Metric success_metric(const Success& success, const Parameters& parameters);
 
-/// The rule at one point of the grid. A NaN error never meets it.
+/// The rule at one point of the grid. A NaN error never meets it, and an error of 0 always does.
 class SuccessTest {
  public:
   SuccessTest(const Success& success, const Parameters& parameters);

@@ -1,9 +1,5 @@
 #include "theory/control.hpp"
 
-#include <fmt/format.h>
-
-#include <stdexcept>
-
 #include "model/keys.hpp"
 #include "theory/bounds.hpp"
 #include "theory/layers/counting.hpp"
@@ -14,20 +10,11 @@ namespace spinodal {
 
 std::string control_key(const Parameters& parameters) { return known_matrix(parameters) ? "alpha" : "pi"; }
 
-void check_control(const std::string& key, double value) {
-  if (value >= kLeastControl && value <= kMostControl) return;
-  throw std::runtime_error(fmt::format("{} = {} lies outside [{:g}, {:g}], the range in which the theory is solved",
-                                       key, value, kLeastControl, kMostControl));
-}
-
 double control_value(const Parameters& parameters) {
-  const double value = known_matrix(parameters) ? parameters.alpha : parameters.pi;
-  check_control(control_key(parameters), value);
-  return value;
+  return known_matrix(parameters) ? parameters.alpha : parameters.pi;
 }
 
 Diagram make_diagram(const Parameters& parameters) {
-  if (!known_matrix(parameters)) check_control("alpha", parameters.alpha);
   return parameters.layers.empty() ? one_layer_diagram(parameters) : layered_diagram(parameters);
 }
 

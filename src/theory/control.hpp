@@ -9,10 +9,7 @@ namespace spinodal {
 /// The key that a model's diagram runs along: alpha if every matrix is known, since then nothing depends on pi, and
 /// otherwise pi.
 std::string control_key(const Parameters& parameters);
-
-/// The value of that key. Throws std::runtime_error unless it lies in the range that diagrams resolve.
 double control_value(const Parameters& parameters);
-void check_control(const std::string& key, double value);
 
 /// All the fixed points of a model along its control, whose own value is ignored. Throws std::runtime_error.
 Diagram make_diagram(const Parameters& parameters);

@@ -55,17 +55,17 @@ bool has_critical_point(const Parameters& parameters) {
 CriticalPoint critical_point(const Parameters& parameters) {
   if (!has_critical_point(parameters)) return {};
   Parameters p = parameters;
+  p.delta = 0;
   p.pi = 1;
   if (known_matrix(p)) p.alpha = 1;
-  static Memo<std::pair<std::vector<double>, std::vector<std::string>>, CriticalPoint> points;
-  return points.get({{p.alpha, p.rho, p.eta, p.observed, p.f_rho, p.x_mean}, {p.x_prior, p.f_prior, p.activation}},
-                    [&]() -> CriticalPoint {
-                      try {
-                        return search(p);
-                      } catch (const std::runtime_error& error) {
-                        return {.failure = error.what()};
-                      }
-                    });
+  static Memo<std::vector<Value>, CriticalPoint> points;
+  return points.get(curve_values(p), [&]() -> CriticalPoint {
+    try {
+      return search(p);
+    } catch (const std::runtime_error& error) {
+      return {.failure = error.what()};
+    }
+  });
 }
 
 }  // namespace spinodal

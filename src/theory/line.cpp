@@ -41,7 +41,6 @@ Line along_control(const Parameters& parameters, const std::string& key, std::sp
   for (const double value : values) {
     line.points.push_back(attempt([&] {
       if (diagram.stretches.empty()) throw std::runtime_error(line.thresholds.failure);
-      check_control(key, value);
       return diagram.predict(value, test);
     }));
   }
@@ -55,8 +54,7 @@ void check_along(const Parameters& parameters, const std::string& along) {
   if (key.kind != Key::Kind::number) {
     throw InputError(fmt::format("transitions lie along a number, and {} is a choice; use pi or rho, say", key.name));
   }
-  const Parameters varied = with(parameters, {{key.name, 1.0}});
-  if (varied.layers.size() > parameters.layers.size()) {
+  if (key.hidden_layer > parameters.layers.size()) {
     throw InputError(fmt::format("transitions along {} need that layer; give the model its keys", key.name));
   }
   if (key.name == "x_mean" && parameters.x_prior != "gaussian") {
@@ -65,11 +63,15 @@ void check_along(const Parameters& parameters, const std::string& along) {
   }
 }
 
+Parameters scanned_model(const Parameters& parameters, const std::string& along) {
+  const std::span<const double> values = model_key(along).meaning.searched;
+  return with(parameters, {{along, values[values.size() / 2]}});
+}
+
 Line solve_line(const Parameters& parameters, const std::string& along, std::span<const double> values,
                 const Success& success) {
   const std::string& key = model_key(along).name;
-  // A copy of F that is scanned is never exact, whatever value the parameters hold.
-  const Parameters scanned = key.ends_with("eta") ? with(parameters, {{key, 1.0}}) : parameters;
+  const Parameters scanned = scanned_model(parameters, key);
   if (key == control_key(scanned)) return along_control(parameters, key, values, success);
   Line line{.thresholds = attempt([&] { return scan_thresholds(scanned, key); })};
   for (const double value : values) line.points.push_back(predict(with(parameters, {{key, value}}), success));

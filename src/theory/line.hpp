@@ -18,6 +18,10 @@ struct Line {
 /// Throws InputError unless the transitions of this model can be sought along that key.
 void check_along(const Parameters& parameters, const std::string& along);
 
+/// The model as it is all along that key, whose own value is replaced by an ordinary one. A noise or a copy of F that
+/// is scanned is never exact, whatever value the parameters hold.
+Parameters scanned_model(const Parameters& parameters, const std::string& along);
+
 /// The transitions along one key, over all of its range, and the prediction at some of its values. The key's own
 /// value in `parameters` is ignored. No result depends on which other values are asked for, nor on earlier calls.
 Line solve_line(const Parameters& parameters, const std::string& along, std::span<const double> values,

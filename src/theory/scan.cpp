@@ -26,25 +26,10 @@ struct Axis {
   double never() const { return up_is_easier ? kInfinity : 0; }
 };
 
-/// Appends values up to `to`, each about `ratio` times the one before.
-std::vector<double> extended(std::vector<double> values, double to, double ratio) {
-  const double from = values.back();
-  const int steps = static_cast<int>(std::ceil(std::log(to / from) / std::log(ratio)));
-  for (int i = 1; i < steps; ++i) values.push_back(from * std::pow(to / from, static_cast<double>(i) / steps));
-  values.push_back(to);
-  return values;
-}
-
-Axis axis_of(const Parameters& parameters, const std::string& key) {
-  if (key == "pi") return {{1}, true};  // scanned only for a known matrix, where nothing depends on it
-  if (key == "x_mean") return {extended({1e-3}, 100, 1.5), true};
-  if (key.ends_with("delta")) return {extended({1e-100, 1e-50, 1e-30, 1e-20, 1e-15, 1e-12}, 1e3, 3)};
-  if (key.ends_with("eta")) return {extended({1e-10}, 1e8, 3)};
-  if (model_key(key).range.high > 1) return {extended({1e-3}, 1e4, 1.5), true};
-  std::vector<double> shares = extended(extended({1e-4}, 0.1, 1.4), 1, 1.12);
-  if (key != "outlier_share") return {shares, key == "observed"};
-  shares.back() = 1 - 1e-4;
-  return {shares, parameters.outlier_delta < parameters.delta};
+Axis axis_of(const Parameters& parameters, const std::string& name) {
+  const Key& key = model_key(name);
+  return {curve_depends_on(key, parameters) ? searched_values(key, parameters) : std::vector{1.0},
+          key.meaning.up_is_easier(parameters)};
 }
 
 enum class Role { spinodal, amp, it, informed, bound };
@@ -239,7 +224,7 @@ double bound_along(const Parameters& parameters, const std::string& key, double 
 }  // namespace
 
 Thresholds scan_thresholds(const Parameters& parameters, const std::string& key) {
-  const bool noiseless = is_noiseless(with(parameters, {{key, 1.0}}));
+  const bool noiseless = is_noiseless(parameters);
   const Scan scan(axis_of(parameters, key), [&](double value) {
     return diagram_levels(with(parameters, {{key, value}}), noiseless);
   });

@@ -225,12 +225,17 @@ BOOST_AUTO_TEST_CASE(a_point_does_not_depend_on_the_rest_of_its_line) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(what_cannot_be_computed_is_nan_with_a_reason) {
-  const Line line = solve_line(model("alpha=0.5 rho=0.2 delta=1e-4"), "pi", std::vector{4.0, 1e12});
-  BOOST_TEST(line.points[0].failure == "");
-  BOOST_TEST(line.points[1].failure.find("outside") != std::string::npos);
-  BOOST_TEST(std::isnan(line.points[1].amp.x));
-  BOOST_TEST((line.points[1].phase == Phase::unknown));
+BOOST_AUTO_TEST_CASE(what_is_known_without_data_is_no_success) {
+  const auto phase = [](const std::string& words, const Success& rule = {}) {
+    return predict(model(words), rule).phase;
+  };
+  BOOST_TEST((phase("eta=0 alpha=0.001 delta=1000 x_mean=10") == Phase::partial));
+  BOOST_TEST((phase("alpha=1.5 pi=1.5 delta=0.1 x_mean=100") == Phase::partial));
+  BOOST_TEST((phase("eta=1e-3 alpha=1 pi=1 delta=1000", {Metric::mse_f}) == Phase::partial));
+  // With X dense and F known, E (delta + E + alpha) = delta + E, so that E is 0.01 at delta = 0.01 (alpha / 0.99 - 1).
+  BOOST_TEST((phase("eta=0 alpha=1.98 delta=0.0099 x_mean=10") == Phase::recovered));
+  BOOST_TEST((phase("eta=0 alpha=1.98 delta=0.0101 x_mean=10") == Phase::partial));
+  BOOST_TEST((phase("eta=0 alpha=1 delta=1", {Metric::mse_f}) == Phase::recovered));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -74,7 +74,7 @@ BOOST_AUTO_TEST_CASE(hidden_averages_agree_with_monte_carlo) {
         const HiddenTable table(g);
         const HiddenRisk risk = table.risk(q / 4, 3 * q / 4, t, s);
         means[0].check(risk.risk.error);
-        means[1].check(risk.risk.overlap + table.mean_power(q / 4, 3 * q / 4 + t));
+        means[1].check(risk.risk.overlap + g.kernel(q / 4, 3 * q / 4 + t).value);
         means[2].check(risk.m_hat);
         means[3].check(table.information(q, t, s));
       }

@@ -41,7 +41,7 @@ std::uint64_t read_seed(const Node& node) {
   return static_cast<std::uint64_t>(node.number);
 }
 
-void read_transitions(const Node& table, Job& job) {
+void read_transitions(const Node& table, const ModelNodes& model, Job& job) {
   require_keys(table, "[transitions]", {"along"});
   const Node* along = table.find("along");
   if (!along) return;
@@ -51,6 +51,9 @@ void read_transitions(const Node& table, Job& job) {
     along->refuse(along->quote() + " must name a number of this job's [model], such as \"pi\" or \"alpha\"");
   }
   along->blame([&] { check_along(job.model.parameters(0), key.name); });
+  if (!model.contains("pi") && !known_matrix(scanned_model(job.model.parameters(0), key.name))) {
+    along->refuse(along->quote() + " makes the matrix unknown, so [model] needs a line pi = ...");
+  }
   job.along = key.name;
 }
 
@@ -104,7 +107,7 @@ Job parse_job(std::string_view text, const std::string& name, std::span<const st
 
   job.algorithms = read_algorithms(root.find("algorithms"), job.hidden_layers);
   read_requests(root, nodes, memory, job);
-  if (const Node* table = root.find("transitions")) read_transitions(*table, job);
+  if (const Node* table = root.find("transitions")) read_transitions(*table, nodes, job);
   if (const Node* table = root.find("success")) read_success(*table, job);
   if (const Node* table = root.find("theory")) read_theory(*table, job);
   return job;

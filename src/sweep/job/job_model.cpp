@@ -32,12 +32,6 @@ bool matrix_always_known(const Grid& grid) {
   return known;
 }
 
-/// The key that a message of validated() begins with, or else the table.
-const Node& culprit(std::string_view message, const ModelNodes& nodes, const Node& table) {
-  const auto found = nodes.find(std::string(message.substr(0, message.find(' '))));
-  return found == nodes.end() ? table : *found->second;
-}
-
 }  // namespace
 
 ModelNodes model_nodes(const Node& table, std::string_view title, const std::vector<std::string>& others) {
@@ -63,10 +57,7 @@ ModelNodes model_nodes(const Node& table, std::string_view title, const std::vec
 
 std::size_t hidden_layers_of(const ModelNodes& nodes) {
   std::size_t layers = 0;
-  for (const auto& entry : nodes) {
-    constexpr std::string_view kPrefix = "layer";
-    if (entry.first.starts_with(kPrefix)) layers = std::max(layers, std::stoul(entry.first.substr(kPrefix.size())) - 1);
-  }
+  for (const auto& entry : nodes) layers = std::max(layers, model_key(entry.first).hidden_layer);
   return layers;
 }
 
@@ -101,8 +92,9 @@ Grid model_grid(const ModelNodes& nodes, const Node& table, std::size_t hidden_l
   if (!nodes.contains("pi") && !matrix_always_known(grid)) lacks(model_key("pi"));
   try {
     visit_landmarks(grid, [&](std::size_t cell) { validated(grid.parameters(cell)); });
-  } catch (const InputError& error) {
-    culprit(error.what(), nodes, table).refuse(error.what());
+  } catch (const KeyError& error) {
+    const auto given = nodes.find(error.key().name);
+    (given == nodes.end() ? table : *given->second).refuse(error.what());
   }
   return grid;
 }

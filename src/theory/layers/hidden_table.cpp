@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <numbers>
 
 #include "model/hidden.hpp"
 #include "numerics/gaussian.hpp"
@@ -87,26 +86,11 @@ double information_at(const Activation& g, double omega, double sigma) {
   return mean_over_signal(g, omega, sigma, surprise)[0] - 0.5 - g.real_share() * std::log1p(sigma) / 2;
 }
 
-/// E g(w) g(w') for centred normals with the covariance q and the variance q + t: the arcsine and arc-cosine kernels.
-struct Kernel {
-  double value;
-  double slope;  ///< in q, at a fixed q + t
-};
-
-Kernel kernel(const Activation& g, double q, double t) {
-  const double across = std::sqrt(t * (t + 2 * q));
-  const double angle = std::atan2(q, across);
-  if (is_sign(g)) return {2 / std::numbers::pi * angle, 2 / std::numbers::pi / across};
-  const double odd = std::pow((g.above().slope + g.below().slope) / 2, 2);
-  const double even = std::pow((g.above().slope - g.below().slope) / 2, 2) * 2 / std::numbers::pi;
-  return {odd * q + even * (across + q * angle), odd + even * angle};
-}
-
 /// What q adds to the kernel, without the cancellation at a small q.
 double kernel_growth(const Activation& g, double offset, double q, double t) {
   constexpr double kSmall = 1e-4;
-  if (q < kSmall * t) return q * kernel(g, offset + q / 2, t + q / 2).slope;
-  return kernel(g, offset + q, t).value - kernel(g, offset, q + t).value;
+  if (q < kSmall * t) return q * g.kernel(offset + q / 2, t + q / 2).slope;
+  return g.kernel(offset + q, t).value - g.kernel(offset, q + t).value;
 }
 
 }  // namespace
@@ -176,8 +160,6 @@ HiddenTable::HiddenTable(const Activation& activation) : activation_(activation)
   static Memo<std::string, std::shared_ptr<const Profile>> profiles;
   profile_ = profiles.get(activation.name(), [&] { return std::make_shared<const Profile>(activation); });
 }
-
-double HiddenTable::mean_power(double offset, double t) const { return kernel(activation_, offset, t).value; }
 
 HiddenRisk HiddenTable::risk(double offset, double q, double t, double s) const {
   if (!profile_) return {{t / (1 + s * t), q + t * m_hat_unit(s * t)}, m_hat_unit(s * t) / t};

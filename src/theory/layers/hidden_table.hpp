@@ -21,9 +21,6 @@ class HiddenTable {
 
   const Activation& activation() const { return activation_; }
 
-  /// The mean square of u's mean over the samples.
-  double mean_power(double offset, double t) const;
-
   HiddenRisk risk(double offset, double q, double t, double s) const;
 
   /// Between u and what is seen, given omega ~ N(0, q). Its derivative in s is half the error, and in q (at fixed q +

@@ -59,13 +59,8 @@ Network::Network(const Parameters& parameters) : known_(known_matrix(parameters)
   }
   layers_.back().inputs = 1;
 
-  layers_.back().mean_power = model.x_prior.mean() * model.x_prior.mean();
-  double power = model.x_prior.second_moment();
-  for (std::size_t k = depth() - 1; k > 0; --k) {
-    const HiddenTable& hidden = *layers_[k].hidden;
-    layers_[k - 1].mean_power = hidden.mean_power(offset(k), power - offset(k) + layers_[k].delta);
-    power = hidden.activation().second_moment(power + layers_[k].delta);
-  }
+  const std::vector<InputPower> inputs = input_powers(parameters);
+  for (std::size_t k = 0; k < depth(); ++k) layers_[k].mean_power = inputs[k].of_mean;
 
   size_ = depth();
   for (Layer& layer : layers_) {
