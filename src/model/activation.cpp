@@ -74,7 +74,7 @@ double Activation::second_moment(double t) const {
 Kernel Activation::kernel(double q, double t) const {
   const double across = std::sqrt(t * (t + 2 * q));
   const double angle = std::atan2(q, across);
-  if (real_share() == 0) return {2 / std::numbers::pi * angle, 2 / std::numbers::pi / across};
+  if (information_dimension() == 0) return {2 / std::numbers::pi * angle, 2 / std::numbers::pi / across};
   const double odd = std::pow((above_.slope + below_.slope) / 2, 2);
   const double even = std::pow((above_.slope - below_.slope) / 2, 2) * 2 / std::numbers::pi;
   return {odd * q + even * (across + q * angle), odd + even * angle};

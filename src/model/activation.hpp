@@ -38,8 +38,8 @@ class Activation {
   bool linear() const { return below_.slope == 1 && above_.slope == 1; }
   bool even() const { return below_.slope == -above_.slope && below_.level == above_.level; }
 
-  /// Share of the outputs that are real numbers rather than one of a few values, for a centred input.
-  double real_share() const { return 0.5 * ((below_.slope != 0 ? 1 : 0) + (above_.slope != 0 ? 1 : 0)); }
+  /// Of g(u): the share of the outputs that are real numbers rather than one of a few values, for a centred input.
+  double information_dimension() const { return 0.5 * ((below_.slope != 0 ? 1 : 0) + (above_.slope != 0 ? 1 : 0)); }
 
   double operator()(double u) const {
     const Piece& piece = u > 0 ? above_ : below_;

@@ -36,9 +36,9 @@ Response either(const Response& first, const Response& second, double v) {
 Channel::Channel(Activation activation, const std::vector<Noise>& noises, double observed)
     : activation_(std::move(activation)), noises_(distinct(noises)), observed_(observed) {}
 
-double Channel::real_share() const {
+double Channel::information_dimension() const {
   const auto silent = std::ranges::find(noises_, 0.0, &Noise::variance);
-  return silent == noises_.end() ? 0 : observed_ * activation_.real_share() * silent->share;
+  return silent == noises_.end() ? 0 : observed_ * activation_.information_dimension() * silent->share;
 }
 
 double Channel::sample(double z, double normal, double which_noise, double whether_seen) const {

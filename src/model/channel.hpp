@@ -56,8 +56,8 @@ class Channel {
   /// Linear with one noise variance, so that m_hat = observed / (delta + v).
   bool gaussian() const { return activation_.linear() && noises_.size() == 1; }
 
-  /// Share of all entries that give z exactly: the limit of v m_hat as v falls to 0.
-  double real_share() const;
+  /// Of what y tells about z: the share of all entries that give z exactly: the limit of v m_hat as v falls to 0.
+  double information_dimension() const;
 
   /// An entry of Y, or NaN if it is unseen, from one standard normal number and two uniform ones.
   double sample(double z, double normal, double which_noise, double whether_seen) const;

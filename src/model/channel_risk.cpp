@@ -108,7 +108,7 @@ Integrands when_seen(const Channel& channel, double q, double v) {
     return noises.size() == 1 ? size_seen(noises.front().variance, q, v) : size_seen(noises, q, v);
   }
   // u is symmetric, so each half-line gives half of what its kind of piece would give on both.
-  const double sloped = channel.activation().real_share();
+  const double sloped = channel.activation().information_dimension();
   const Integrands values = sloped > 0 ? scaled(value_seen(noises, v), sloped) : Integrands{};
   const Integrands signs = sloped < 1 ? scaled(sign_seen(noises, q, v), 1 - sloped) : Integrands{};
   return {values[0] + signs[0], values[1] + signs[1], values[2] + signs[2]};

@@ -88,7 +88,7 @@ std::array<double, 3> Prior::averages(double s) const {
   });
 }
 
-/// Past this s, s mmse(s) is real_share() to rounding: a discrete law's error has underflowed.
+/// Past this s, s mmse(s) is information_dimension() to rounding: a discrete law's error has underflowed.
 double Prior::sharpest_snr() const {
   std::vector<double> values = law_->values();
   if (values.empty()) return 1e40;
@@ -102,7 +102,7 @@ double Prior::sharpest_snr() const {
 
 Risk Prior::centred_risk(double s) const {
   if (unit_normal()) return {1 / (1 + s), std::isinf(s) ? 1 : s / (1 + s)};
-  if (s > sharpest_snr()) return {real_share() / s, variance()};
+  if (s > sharpest_snr()) return {information_dimension() / s, variance()};
   if (gauss_bernoulli() && s > kLinearSnr) return gauss_bernoulli_risk(density_, s);
   if (const double end = kParabolicSnr / law_->second_moment(); s < end) {
     const double slope = variance() * variance();
@@ -126,7 +126,8 @@ double Prior::information(double s) const {
     return s * (risk(s * (0.5 - offset)).error + risk(s * (0.5 + offset)).error) / 4;
   }
   const double sharpest = sharpest_snr();
-  const double beyond = s > sharpest && real_share() > 0 ? 0.5 * real_share() * std::log(s / sharpest) : 0;
+  const double beyond =
+      s > sharpest && information_dimension() > 0 ? 0.5 * information_dimension() * std::log(s / sharpest) : 0;
   s = std::min(s, sharpest);
   return beyond + (gauss_bernoulli() ? gauss_bernoulli_information(density_, s) : averages(s)[2] - 0.5);
 }

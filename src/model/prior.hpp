@@ -39,8 +39,8 @@ class Prior {
   double second_moment() const { return density_ * law_->second_moment(); }
   double variance() const { return unit_normal() ? 1 : second_moment() - mean() * mean(); }
 
-  /// Share of the entries that are real numbers rather than one of a few values: the limit of s mmse(s).
-  double real_share() const { return law_->values().empty() ? density_ : 0; }
+  /// Renyi's: the share of the entries that are real numbers rather than one of a few values: the limit of s mmse(s).
+  double information_dimension() const { return law_->values().empty() ? density_ : 0; }
   bool gauss_bernoulli() const { return name_ == "gaussian" && shift_ == 0; }
   bool unit_normal() const { return name_ == "gaussian" && density_ == 1; }  ///< of any mean
   bool standard_normal() const { return gauss_bernoulli() && density_ == 1; }

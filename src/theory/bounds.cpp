@@ -42,16 +42,16 @@ double pi_detect(const Equations& equations, double alpha, double eta) {
 double alpha_exact(const Equations& equations) {
   const Equations::Rows& quiet = equations.rows().front();
   if (quiet.channel.least_noise() > 0) return kInfinity;
-  const double unknowns = equations.x_prior().prior().real_share();
-  return unknowns == 0 ? 0 : unknowns / (quiet.share * quiet.channel.channel().real_share());
+  const double unknowns = equations.x_prior().prior().information_dimension();
+  return unknowns == 0 ? 0 : unknowns / (quiet.share * quiet.channel.channel().information_dimension());
 }
 
 double pi_exact(const Equations& equations, double alpha) {
   if (alpha <= alpha_exact(equations) * (1 + kRounding)) return kInfinity;
   const Equations::Rows& quiet = equations.rows().front();
-  const double in_f = alpha * quiet.share * equations.f_prior().prior().real_share();
-  const double surplus =
-      alpha * quiet.share * quiet.channel.channel().real_share() - equations.x_prior().prior().real_share();
+  const double in_f = alpha * quiet.share * equations.f_prior().prior().information_dimension();
+  const double surplus = alpha * quiet.share * quiet.channel.channel().information_dimension() -
+                         equations.x_prior().prior().information_dimension();
   return in_f == 0 ? 0 : in_f / surplus;
 }
 

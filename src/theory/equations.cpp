@@ -17,7 +17,7 @@ constexpr double kFaintCopy = 1e-30;
 /// psi(s) - snr m / 2, less its value without data, in the form that does not cancel.
 double prior_entropy(const PriorTable& prior, const Side& side, double copy_snr) {
   if (std::isinf(copy_snr)) return 0;
-  if (std::isinf(side.snr) && prior.prior().real_share() > 0) return 0;
+  if (std::isinf(side.snr) && prior.prior().information_dimension() > 0) return 0;
   const double learned = prior.information(side.snr + copy_snr) - prior.information(copy_snr);
   return (side.risk.error > 0 ? side.snr * side.risk.error / 2 : 0) - learned;
 }

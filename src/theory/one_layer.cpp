@@ -103,7 +103,7 @@ void add_exact(const SharedProblem& problem, double bound, std::vector<Stretch>&
                                    : std::vector{plateau(problem, kInfinity, bound, kInfinity)};
   exact.front().continues = continues;
   // Each real number that is fitted exactly, beyond those that the unknowns absorb, adds log(1 / noise) / 2.
-  const bool dominant = equations.rows().front().channel.channel().real_share() > 0;
+  const bool dominant = equations.rows().front().channel.channel().information_dimension() > 0;
   for (Stretch& stretch : exact) {
     stretch.kind = Stretch::Kind::exact;
     stretch.dominance = dominant ? 1 : 0;

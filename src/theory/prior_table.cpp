@@ -18,7 +18,7 @@ constexpr double kTolerance = 1e-14;
 constexpr double kLeastError = 1e-200;
 
 double exact_snr(const Prior& prior) {
-  if (prior.real_share() > 0) return kInfinity;
+  if (prior.information_dimension() > 0) return kInfinity;
   double s = 256;
   while (prior.risk(1.25 * s).error > kLeastError) s *= 1.25;
   return s;

@@ -118,7 +118,7 @@ BOOST_AUTO_TEST_CASE(channels_stay_finite_far_in_the_tails) {
         BOOST_CHECK(std::isfinite(at.log_z + at.g + at.h) && at.variance >= 0);
       }
     }
-    BOOST_CHECK_SMALL(1e-20 * channel.risk(1, 1e-20).m_hat - channel.real_share(), 1e-8);
+    BOOST_CHECK_SMALL(1e-20 * channel.risk(1, 1e-20).m_hat - channel.information_dimension(), 1e-8);
   });
   // A sign that contradicts omega pulls z to the boundary: omega + v g = 0.
   BOOST_CHECK_CLOSE_FRACTION(Channel(Activation("sign"), {{1, 0}}, 1).respond(1, -50, 1e-12).g, 50e12, 1e-12);

@@ -113,7 +113,7 @@ BOOST_AUTO_TEST_CASE(error_and_overlap_add_up_to_the_second_moment) {
 
 BOOST_AUTO_TEST_CASE(the_tails_follow_the_known_limits) {
   for_every_prior([](const Prior& prior) {
-    BOOST_CHECK_SMALL(1e24 * prior.risk(1e24).error - prior.real_share(), 1e-8 * prior.density());
+    BOOST_CHECK_SMALL(1e24 * prior.risk(1e24).error - prior.information_dimension(), 1e-8 * prior.density());
     if (prior.mean() == 0)
       BOOST_CHECK_CLOSE_FRACTION(prior.risk(1e-12).overlap, 1e-12 * std::pow(prior.variance(), 2), 1e-8);
     for (const double b : {-1e12, -1e3, 1e3, 1e12}) {

@@ -72,11 +72,11 @@ bool worth_turning(const Lesson& lesson, const Model& model) {
 
 /// Whether X can make up for any length of an atom. Left to itself, AMP then lets some atoms wither.
 bool lengths_are_free(const Parameters& parameters, const Model& model) {
-  return std::isinf(parameters.eta) && model.x_prior.real_share() > 0;
+  return std::isinf(parameters.eta) && model.x_prior.information_dimension() > 0;
 }
 
 bool needs_double(const Model& model, double noise, double power) {
-  return model.channel(false).activation().real_share() > 0 && noise < kLeastSingleNoise * power;
+  return model.channel(false).activation().information_dimension() > 0 && noise < kLeastSingleNoise * power;
 }
 
 Learned learn(const Lesson& lesson) {

@@ -24,12 +24,12 @@ Calibration::Calibration(const Parameters& model) : density_(model.rho), noise_(
   const Model parts(model);
   law_power_ = parts.x_prior.second_moment() / density_;
   f_power_ = parts.f_prior.second_moment();
-  scale_shows_ = parts.channel(false).activation().real_share() > 0;
+  scale_shows_ = parts.channel(false).activation().information_dimension() > 0;
 }
 
 Calibration::Calibration(const Parameters& model, const Matrix& y) : Calibration(model) {
   if (scale_shows_) {
-    const double total = seen_power(y) / Activation(model.activation).real_share();
+    const double total = seen_power(y) / Activation(model.activation).information_dimension();
     const double outlying = std::min(model.outlier_share * model.outlier_delta, total / 2);
     scale_ = std::sqrt(std::max(total - outlying, kLeastPower) / power());
   }

@@ -198,7 +198,7 @@ class Search {
 
   const Cooling& next_cooling() const {
     if (progress_.locked() && progress_.turn() == 0) return kMild;
-    const bool discrete = model_.x_prior.real_share() == 0;
+    const bool discrete = model_.x_prior.information_dimension() == 0;
     if (!pliable()) return discrete && !progress_.locked() && loose_coolings_ % 2 == 1 ? kMelting : kThermal;
     const bool plenty = calibration_.density() * samples() >= kPlentyOfUses;
     if (progress_.locked()) return progress_.turn() == (plenty ? 1 : 2) ? kThermal : kSparse;

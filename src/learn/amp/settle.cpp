@@ -57,8 +57,8 @@ Solver<T> start(const Lesson& lesson, const Problem& problem, const SettleOption
 /// The noise to add to the model's own.
 template <class T>
 double least_heat(const Problem& problem, double power) {
-  const bool discrete =
-      problem.model.x_prior.real_share() == 0 && problem.model.channel(false).activation().real_share() == 0;
+  const bool discrete = problem.model.x_prior.information_dimension() == 0 &&
+                        problem.model.channel(false).activation().information_dimension() == 0;
   const double floor = discrete ? kDiscreteFloor / static_cast<double>(problem.seen.atoms) : kNoiseFloor<T>;
   return std::max(floor * power - least_noise(problem.model), 0.0);
 }

@@ -22,7 +22,7 @@ struct Problem {
   /// The noise to allow for the sphere, as a share of the power of Z. The norm of a true atom of N Gaussian entries has
   /// a relative variance of 1/(2N), which a discrete X cannot make up for. This is twice that, for a margin.
   double sphere_noise() const {
-    return on_sphere && model.x_prior.real_share() == 0 ? 1 / static_cast<double>(seen.y.rows()) : 0;
+    return on_sphere && model.x_prior.information_dimension() == 0 ? 1 / static_cast<double>(seen.y.rows()) : 0;
   }
 
   Batching samples(const ThreadPool& pool) const {

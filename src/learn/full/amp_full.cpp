@@ -31,7 +31,7 @@ constexpr double kLeastFirstNoise = 0.01;
 /// The mean square of what went into the activation, from the entries of Y that were seen; NaN if it hides that.
 double input_power(const Matrix& y, const Activation& activation) {
   const double power = seen_power(y);
-  return power > 0 && activation.real_share() > 0 ? power / activation.real_share() : kNaN;
+  return power > 0 && activation.information_dimension() > 0 ? power / activation.information_dimension() : kNaN;
 }
 
 Guidance guidance_at(std::int64_t step, std::int64_t annealed_steps) {

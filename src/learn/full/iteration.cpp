@@ -78,7 +78,7 @@ double Iteration::z_power() const {
 
 double Iteration::least_variance() const {
   const double rounding = kLeastVariance * z_power();
-  if (model_.channel(false).activation().real_share() > 0) return rounding;
+  if (model_.channel(false).activation().information_dimension() > 0) return rounding;
   const double width = kEntriesNearJump / static_cast<double>(z_.rows());
   return std::max(rounding, std::min(width * width, kMostVarianceForJump) * z_power() - parameters_.delta);
 }
@@ -182,7 +182,7 @@ double Iteration::learn_parameters() {
   parameters_.rho = std::clamp(active_share_, 1 / static_cast<double>(x_.mean.size()), 1.0);
   model_ = Model(parameters_);
   // An activation without a slope hides the scale.
-  if (model_.channel(false).activation().real_share() > 0 && x_power_ > 0) {
+  if (model_.channel(false).activation().information_dimension() > 0 && x_power_ > 0) {
     x_scale_ = std::sqrt(x_power_ / model_.x_prior.second_moment());
   }
   return std::max(std::abs(std::log(parameters_.rho / before.rho)),

@@ -55,7 +55,7 @@ void Chain::multiply_out() {
 }
 
 bool Chain::sweep(double delta) {
-  const bool gaussian = problem_.x_prior.real_share() > 0;
+  const bool gaussian = problem_.x_prior.information_dimension() > 0;
   const bool f_moves = problem_.f_prior.variance > 0;
   if (!gaussian || problem_.x_prior.density() < 1) redraw_sites(state_, seen_, problem_.x_prior, delta, draws_, stop_);
   if (gaussian && !redraw_values(delta)) return false;

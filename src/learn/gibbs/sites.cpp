@@ -111,7 +111,8 @@ void redraw(State& state, const Matrix& seen, const Prior& prior, double delta, 
 
 void redraw_sites(State& state, const Matrix& seen, const Prior& prior, double delta, Draws& draws,
                   const std::stop_token& stop) {
-  (prior.real_share() > 0 ? redraw<GaussianSite> : redraw<BinarySite>)(state, seen, prior, delta, draws, stop);
+  (prior.information_dimension() > 0 ? redraw<GaussianSite> : redraw<BinarySite>)(state, seen, prior, delta, draws,
+                                                                                  stop);
 }
 
 }  // namespace spinodal::gibbs

@@ -18,8 +18,8 @@ constexpr double kDoubt = 0.02;
 
 /// The entries of g(z), for a centred z, as one of the priors of X.
 void resemble(const Activation& g, Parameters& outer) {
-  outer.x_prior = g.linear() ? "gaussian" : g.real_share() == 0 ? "binary" : "exponential";
-  outer.rho = g.real_share() == 0 ? 1 : g.real_share();
+  outer.x_prior = g.linear() ? "gaussian" : g.information_dimension() == 0 ? "binary" : "exponential";
+  outer.rho = g.information_dimension() == 0 ? 1 : g.information_dimension();
   outer.x_mean = 0;
 }
 
@@ -27,7 +27,7 @@ void resemble(const Activation& g, Parameters& outer) {
 void snap(Matrix& hidden, const Activation& g, double margin) {
   if (g.linear()) return;
   for (double& u : hidden.values()) {
-    u = g.real_share() == 0 ? g(u) : g.even() ? std::max(u, margin) : u > margin ? u : 0;
+    u = g.information_dimension() == 0 ? g(u) : g.even() ? std::max(u, margin) : u > margin ? u : 0;
   }
 }
 
@@ -70,7 +70,7 @@ Peeled peel(const Lesson& lesson, const std::vector<Level>& levels, const Method
 
     // The stand-in's prior has a scale of its own.
     const double scale = std::sqrt(second_moments(seen.model).x / level.input.second());
-    if (level.activation.real_share() > 0) rescale(scale, seen.y.values());
+    if (level.activation.information_dimension() > 0) rescale(scale, seen.y.values());
     seen.model.delta *= scale * scale;
     seen.model.outlier_delta *= scale * scale;
 

@@ -17,11 +17,11 @@ constexpr double kNarrowing = 1e-6;
 /// Real numbers over R in a sample of each layer's output, from Y inward, and then of X.
 std::vector<double> real_numbers(const Parameters& parameters, const Model& model) {
   const RowClass& rows = model.rows.front();
-  std::vector<double> counts{parameters.alpha * rows.share * rows.channel.real_share()};
+  std::vector<double> counts{parameters.alpha * rows.share * rows.channel.information_dimension()};
   for (const LayerParameters& layer : parameters.layers) {
-    counts.push_back(layer.width * Activation(layer.activation).real_share());
+    counts.push_back(layer.width * Activation(layer.activation).information_dimension());
   }
-  counts.push_back(model.x_prior.real_share());
+  counts.push_back(model.x_prior.information_dimension());
   return counts;
 }
 
@@ -42,7 +42,7 @@ double layered_counting(const Parameters& parameters) {
   for (std::size_t k = parameters.layers.size() + 1; k-- > 0;) {
     if (k == 0 && known) return in_x == 0 ? 0 : in_x / counts.front();
     const double outputs = k > 0 ? parameters.layers[k - 1].width
-                                 : parameters.alpha * model.rows.front().share * model.f_prior.real_share();
+                                 : parameters.alpha * model.rows.front().share * model.f_prior.information_dimension();
     if ((k > 0 ? parameters.layers[k - 1].eta : parameters.eta) > 0) in_matrices += outputs * inputs;
     inputs = outputs;
     if (in_x + in_matrices == 0) continue;

@@ -35,7 +35,7 @@ enum Quantity : std::uint8_t { kMHat, kError, kGain, kInformation };  // the gai
 
 double omega_at(int node) { return std::exp(kFirstLogOmega + kLogStep * node); }
 
-bool is_sign(const Activation& g) { return g.real_share() == 0; }
+bool is_sign(const Activation& g) { return g.information_dimension() == 0; }
 
 /// The scales of m_hat and of the error, which are their values for a linear activation.
 double m_hat_unit(double sigma) { return 1 / (1 + 1 / sigma); }
@@ -83,7 +83,7 @@ Integrands risks_at(const Activation& g, double omega, double sigma) {
 /// The information, less its value far from omega = 0.
 double information_at(const Activation& g, double omega, double sigma) {
   const auto surprise = [](const HiddenPosterior& at, double /*unseen*/) { return Integrands{-at.log_fit}; };
-  return mean_over_signal(g, omega, sigma, surprise)[0] - 0.5 - g.real_share() * std::log1p(sigma) / 2;
+  return mean_over_signal(g, omega, sigma, surprise)[0] - 0.5 - g.information_dimension() * std::log1p(sigma) / 2;
 }
 
 /// What q adds to the kernel, without the cancellation at a small q.
@@ -166,7 +166,7 @@ HiddenRisk HiddenTable::risk(double offset, double q, double t, double s) const 
   const bool sign = is_sign(activation_);
   const double sigma = sign ? s : s * t;
   const double log_sigma = std::log(sigma);
-  const auto means = Profile::average((offset + q) / t, activation_.real_share(), [&](int node) {
+  const auto means = Profile::average((offset + q) / t, activation_.information_dimension(), [&](int node) {
     return std::array{profile_->at(kMHat, node, log_sigma), profile_->at(kError, node, log_sigma),
                       profile_->at(kGain, node, log_sigma)};
   });
@@ -180,7 +180,7 @@ HiddenRisk HiddenTable::risk(double offset, double q, double t, double s) const 
 
 double HiddenTable::information(double q, double t, double s) const {
   const double sigma = is_sign(activation_) ? s : s * t;
-  const double linear = activation_.real_share() * std::log1p(sigma) / 2;
+  const double linear = activation_.information_dimension() * std::log1p(sigma) / 2;
   if (!profile_) return linear;
   const double log_sigma = std::log(sigma);
   const auto rest =

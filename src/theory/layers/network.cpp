@@ -181,7 +181,7 @@ Regime Network::regime(const LogSnrs& snrs) const {
   Regime regime{.trivial = std::ranges::max(snrs) < std::log(kTrivialSnr), .exact_layers = static_cast<int>(exact)};
   for (std::size_t k = 0; k < exact; ++k) {
     const Activation& g = k == 0 ? channels_.front().channel().activation() : layers_[k].hidden->activation();
-    if (g.real_share() == 0) break;  // nothing within it is fitted to a real number
+    if (g.information_dimension() == 0) break;  // nothing within it is fitted to a real number
     ++regime.dominance;
   }
   return regime;
