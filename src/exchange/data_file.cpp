@@ -39,13 +39,11 @@ auto naming(const std::filesystem::path& file, const Read& read) {
 }
 
 Matrix read_hdf5(const std::filesystem::path& file, double most_entries) {
-  const store::Reader reader = [&] {
-    try {
-      return store::Reader(file);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}; the data must be a .npy file, or an HDF5 file with /Y", error.what()));
-    }
-  }();
+  std::error_code unreadable;  // which the reader reports
+  if (std::filesystem::is_regular_file(file, unreadable) && !store::is_hdf5(file)) {
+    throw InputError(file.string() + " is not an HDF5 file; the data must be a .npy file, or an HDF5 file with /Y");
+  }
+  const store::Reader reader(file);
   if (!reader.has("/Y")) {
     const std::vector<std::string> names = reader.children("/");
     throw InputError(fmt::format("{} has no /Y; {}", file.string(),

@@ -43,37 +43,14 @@ void write_seen(store::Writer& writer, const Observation& seen, const Parameters
   writer.variable("/", "noisy_rows", {"row"}, noisy, {{"long_name", "1 for each row with variance outlier_delta"}});
 }
 
-/// Reads matrices whose shapes are known beforehand.
-class MatrixFile {
- public:
-  explicit MatrixFile(const std::filesystem::path& file) : name_(file.string()), reader_(file) {}
-
-  const store::Reader& reader() const { return reader_; }
-
-  Matrix required(const std::string& name, Index rows, Index cols) const {
-    const std::vector<std::size_t> found = reader_.shape("/" + name);
-    const auto is = [&](Index a, Index b) { return std::cmp_equal(found[0], a) && std::cmp_equal(found[1], b); };
-    if (found.size() == 2 && !is(rows, cols)) {
-      throw InputError(fmt::format("{}: /{} is {} x {}, and must be {} x {}{}", name_, name, found[0], found[1], rows,
-                                   cols, is(cols, rows) ? "; transpose it" : ""));
-    }
-    return reader_.matrix("/" + name);
+Matrix required_matrix(const store::Reader& file, const std::string& name, Index rows, Index cols) {
+  const std::vector<std::size_t> found = file.shape("/" + name);
+  const auto is = [&](Index a, Index b) { return std::cmp_equal(found[0], a) && std::cmp_equal(found[1], b); };
+  if (found.size() == 2 && !is(rows, cols)) {
+    throw InputError(fmt::format("{}: /{} is {} x {}, and must be {} x {}{}", file.name(), name, found[0], found[1],
+                                 rows, cols, is(cols, rows) ? "; transpose it" : ""));
   }
-
-  Matrix optional(const std::string& name, Index rows, Index cols) const {
-    return reader_.has("/" + name) ? required(name, rows, cols) : Matrix{};
-  }
-
- private:
-  std::string name_;
-  store::Reader reader_;
-};
-
-std::optional<Value> as_value(const store::Attribute& attribute) {
-  if (const auto* whole = std::get_if<std::int64_t>(&attribute)) return static_cast<double>(*whole);
-  if (const auto* real = std::get_if<double>(&attribute)) return *real;
-  if (const auto* text = std::get_if<std::string>(&attribute)) return *text;
-  return std::nullopt;
+  return file.matrix("/" + name);
 }
 
 /// The model and the number of atoms, from a file's attributes. Those that are no key of a model are passed over.
@@ -81,7 +58,7 @@ Observation described_by(const store::Attributes& attributes) {
   const auto value_of = [&](const Key& key) -> std::optional<Value> {
     const auto found = attributes.find(key.name);
     if (found == attributes.end()) return std::nullopt;
-    const Value value = as_value(found->second).value_or("a list");
+    const Value value = store::scalar(found->second).value_or("a list");
     check(key, value);
     return value;
   };
@@ -112,35 +89,35 @@ void write_instance(const std::filesystem::path& file, const Instance& instance,
 }
 
 Instance read_instance(const std::filesystem::path& file) {
-  const MatrixFile source(file);
-  const store::Attributes attributes = source.reader().attributes("/");
+  const store::Reader source(file);
+  const store::Attributes attributes = source.attributes("/");
   Instance instance;
   Observation& seen = instance.seen;
   Truth& truth = instance.truth;
   try {
     seen = described_by(attributes);
-    if (!source.reader().has("/Y")) throw InputError("it has no /Y");
+    if (!source.has("/Y")) throw InputError("it has no /Y");
   } catch (const InputError& error) {
     throw InputError(fmt::format("{} is not an instance from `spinodal generate`: {}", file.string(), error.what()));
   }
   const Shape shape = shape_of(seen.model, seen.atoms);
   const auto matrix_of = [&](std::size_t layer, const std::string& suffix) {
-    return source.required(layer_name('F', layer) + suffix, height(shape, layer), height(shape, layer + 1));
+    return required_matrix(source, layer_name('F', layer) + suffix, height(shape, layer), height(shape, layer + 1));
   };
   const auto copy_of = [&](std::size_t layer, double eta) {
     return std::isinf(eta) ? Matrix{} : matrix_of(layer, "_copy");
   };
-  seen.y = source.required("Y", shape.n, shape.p);
+  seen.y = required_matrix(source, "Y", shape.n, shape.p);
   seen.f_copy = copy_of(0, seen.model.eta);
   truth.f = matrix_of(0, "");
-  truth.x = source.required("X", shape.r, shape.p);
+  truth.x = required_matrix(source, "X", shape.r, shape.p);
   for (std::size_t layer = 1; layer <= shape.hidden.size(); ++layer) {
     seen.inner_f_copy.push_back(copy_of(layer, seen.model.layers[layer - 1].eta));
     truth.inner_f.push_back(matrix_of(layer, ""));
-    truth.hidden.push_back(source.required(layer_name('H', layer), height(shape, layer), shape.p));
+    truth.hidden.push_back(required_matrix(source, layer_name('H', layer), height(shape, layer), shape.p));
   }
   if (seen.model.outliers == "rows") {
-    const auto noisy = source.reader().values<std::int8_t>("/noisy_rows");
+    const auto noisy = source.values<std::int8_t>("/noisy_rows");
     seen.noisy_rows.assign(noisy.begin(), noisy.end());
     seen.noisy_rows.resize(shape.n);
   }
@@ -156,11 +133,14 @@ void write_observation(const std::filesystem::path& file, const Observation& see
 }
 
 Estimate read_estimate(const std::filesystem::path& file, const Shape& shape) {
-  const MatrixFile source(file);
-  const auto matrix_of = [&](std::size_t layer) {
-    return source.optional(layer_name('F', layer), height(shape, layer), height(shape, layer + 1));
+  const store::Reader source(file);
+  const auto optional = [&](const std::string& name, Index rows, Index cols) {
+    return source.has("/" + name) ? required_matrix(source, name, rows, cols) : Matrix{};
   };
-  Estimate estimate{matrix_of(0), source.optional("X", shape.r, shape.p), source.optional("Z", shape.n, shape.p)};
+  const auto matrix_of = [&](std::size_t layer) {
+    return optional(layer_name('F', layer), height(shape, layer), height(shape, layer + 1));
+  };
+  Estimate estimate{matrix_of(0), optional("X", shape.r, shape.p), optional("Z", shape.n, shape.p)};
   for (std::size_t layer = 1; layer <= shape.hidden.size(); ++layer) estimate.inner_f.push_back(matrix_of(layer));
   if (estimate.f.empty() && estimate.x.empty() && estimate.z.empty() &&
       std::ranges::all_of(estimate.inner_f, &Matrix::empty)) {

@@ -80,8 +80,13 @@ Matrix solve_spd(const Matrix& a, const Matrix& b) {
 }
 
 Matrix transposed(const Matrix& m) {
+  constexpr Index kTile = 32;  // both sides of a tile stay in the first-level cache
   Matrix out(m.cols(), m.rows());
-  view(out) = view(m).transpose();
+  for (Index first = 0; first < m.cols(); first += kTile) {
+    for (Index i = 0; i < m.rows(); ++i) {
+      for (Index j = first; j < std::min(first + kTile, m.cols()); ++j) out(j, i) = m(i, j);
+    }
+  }
   return out;
 }
 

@@ -34,8 +34,6 @@ constexpr int kLockAttempts = 20;
 
 [[noreturn]] void throw_errno() { throw std::system_error(errno, std::generic_category()); }
 
-fs::path with_suffix(fs::path file, const std::string& suffix) { return file += suffix; }
-
 fs::path folder_of(const fs::path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
 
 /// Where a chain of symbolic links ends, whether or not a file is there.
@@ -133,7 +131,7 @@ void require_writable(const fs::path& file) {
 
 Replacement::Replacement(const fs::path& destination)
     : destination_(follow_links(destination)),
-      path_(with_suffix(destination_, fmt::format("{}{:0{}x}", kPartial, std::random_device()(), kPartialDigits))) {
+      path_(fmt::format("{}{}{:0{}x}", destination_.string(), kPartial, std::random_device()(), kPartialDigits)) {
   // A rename would put a plain file in the place of a device such as /dev/null.
   if (fs::exists(destination_) && !fs::is_regular_file(destination_)) {
     throw std::system_error(std::make_error_code(std::errc::operation_not_supported));
@@ -159,8 +157,8 @@ void Replacement::commit() {
 }
 
 fs::path back_up(const fs::path& file) {
-  fs::path backup = with_suffix(file, ".bak");
-  for (int n = 2; fs::exists(fs::symlink_status(backup)); ++n) backup = with_suffix(file, fmt::format(".bak{}", n));
+  fs::path backup = file.string() + ".bak";
+  for (int n = 2; fs::exists(fs::symlink_status(backup)); ++n) backup = fmt::format("{}.bak{}", file.string(), n);
   std::error_code no_link;
   fs::create_hard_link(follow_links(file), backup, no_link);
   if (no_link) {
@@ -171,7 +169,7 @@ fs::path back_up(const fs::path& file) {
   return backup;
 }
 
-Lock::Lock(const fs::path& file) : path_(with_suffix(follow_links(file), ".lock")) {
+Lock::Lock(const fs::path& file) : path_(follow_links(file).string() + ".lock") {
   require_writable(file);
   for (int attempt = 0; attempt < kLockAttempts; ++attempt) {
     descriptor_ = ::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, kAnyoneMayWrite);

@@ -11,9 +11,9 @@
 #include <string_view>
 #include <system_error>
 
+#include "numerics/linalg.hpp"
 #include "spinodal/error.hpp"
 #include "store/handle.hpp"
-#include "store/transpose.hpp"
 
 namespace spinodal::store {
 namespace {
@@ -149,27 +149,6 @@ struct Reader::State {
     if (H5Iget_type(object) != H5I_DATASET) refuse(variable, "is not an array");
     return object;
   }
-
-  /// Calls use(type in the file, number of values, read), after checking that the values can be read as T.
-  template <class T, class Use>
-  auto read(const std::string& variable, const Use& use) const {
-    return attempt([&] {
-      const Handle data = dataset(variable);
-      const Handle stored(H5Dget_type(data));
-      const H5T_class_t kind = H5Tget_class(stored);
-      if (std::is_same_v<T, std::string> && kind != H5T_STRING) refuse(variable, "does not hold text");
-      if (!std::is_same_v<T, std::string> && !is_number(kind)) refuse(variable, "does not hold real numbers");
-      require_filters(variable, data);
-      return use(stored, count(Handle(H5Dget_space(data))),
-                 [&](hid_t type, void* buffer) { check(H5Dread(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer)); });
-    });
-  }
-
-  void require_filters(const std::string& variable, hid_t data) const {
-    if (H5Pall_filters_avail(Handle(H5Dget_create_plist(data))) == 0) {
-      refuse(variable, "is compressed with a filter that this HDF5 library lacks; save it plain, or with gzip");
-    }
-  }
 };
 
 bool is_hdf5(const fs::path& file) {
@@ -187,6 +166,12 @@ Reader::Reader(const fs::path& file) : state_(std::make_unique<State>()) {
 }
 
 Reader::~Reader() = default;
+
+std::string Reader::name() const { return state_->path.string(); }
+
+void Reader::require(bool sound, const std::string& part) const {
+  if (!sound) state_->damaged(part + " is missing or malformed");
+}
 
 bool Reader::has(const std::string& object) const {
   return state_->attempt([&] { return state_->has(object); });
@@ -241,8 +226,18 @@ bool Reader::holds_text(const std::string& variable) const {
 
 template <class T>
 std::vector<T> Reader::values(const std::string& variable) const {
-  return state_->read<T>(
-      variable, [](hid_t stored, std::size_t size, const auto& read) { return read_all<T>(stored, size, read); });
+  return state_->attempt([&] {
+    const Handle data = state_->dataset(variable);
+    const Handle stored(H5Dget_type(data));
+    const H5T_class_t kind = H5Tget_class(stored);
+    if (std::is_same_v<T, std::string> && kind != H5T_STRING) state_->refuse(variable, "does not hold text");
+    if (!std::is_same_v<T, std::string> && !is_number(kind)) state_->refuse(variable, "does not hold real numbers");
+    if (H5Pall_filters_avail(Handle(H5Dget_create_plist(data))) == 0) {
+      state_->refuse(variable, "is compressed with a filter that this HDF5 library lacks; save it plain, or with gzip");
+    }
+    const auto read = [&](hid_t type, void* out) { check(H5Dread(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, out)); };
+    return read_all<T>(stored, count(Handle(H5Dget_space(data))), read);
+  });
 }
 
 template std::vector<double> Reader::values(const std::string&) const;
@@ -255,11 +250,9 @@ Matrix Reader::matrix(const std::string& variable) const {
   if (lengths.size() != 2) {
     state_->refuse(variable, fmt::format("is a {}-d array, and must be a 2-d one", lengths.size()));
   }
-  return transpose(state_->read<double>(variable, [&](hid_t /*stored*/, std::size_t size, const auto& read) {
-    Matrix by_rows(static_cast<Index>(lengths[1]), static_cast<Index>(lengths[0]));
-    if (size > 0) read(memory_type<double>(), by_rows.data());
-    return by_rows;
-  }));
+  Matrix by_rows(static_cast<Index>(lengths[1]), static_cast<Index>(lengths[0]));
+  std::ranges::copy(values<double>(variable), by_rows.data());
+  return transposed(by_rows);
 }
 
 }  // namespace spinodal::store

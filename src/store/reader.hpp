@@ -21,6 +21,11 @@ class Reader {
   explicit Reader(const std::filesystem::path& file);
   ~Reader();
 
+  std::string name() const;
+
+  /// Calls the file damaged unless this part of it is as it should be.
+  void require(bool sound, const std::string& part) const;
+
   bool has(const std::string& object) const;
 
   /// The names in a group, sorted.

@@ -9,9 +9,9 @@
 #include <optional>
 #include <system_error>
 
+#include "numerics/linalg.hpp"
 #include "store/files.hpp"
 #include "store/handle.hpp"
-#include "store/transpose.hpp"
 #include "store/utf8.hpp"
 
 namespace spinodal::store {
@@ -208,7 +208,7 @@ void Writer::variable(const std::string& group, const std::string& name, const s
 }
 
 void Writer::matrix(const std::string& name, const Matrix& matrix, const Attributes& attributes) {
-  const Matrix by_rows = transpose(matrix);
+  const Matrix by_rows = transposed(matrix);  // a Matrix is column-major, and a dataset row-major
   state_->attempt([&] {
     const Shape shape{static_cast<hsize_t>(matrix.rows()), static_cast<hsize_t>(matrix.cols())};
     Handle dataset = write_dataset(state_->file, name, shape, by_rows.values());

@@ -121,10 +121,21 @@ def test_a_job_that_would_change_or_drop_results_is_refused_with_the_difference(
         ("transitions.along=rho", 'along = "pi", and this job has along = "rho"'),
         ("algorithms.short.steps=4", "steps = 3 for short, and this job has steps = 4; compute those trials again with "
                                      "--redo short"),
+        ("algorithms.short.learn=true", "learn = false for short, and this job has learn = true"),
+        ("algorithms.short.method=l1", 'method = "amp" for short, and this job has method = "l1"'),
         ("algorithms.amp.assume.rho=0.2", "no assume.rho for amp, and this job has assume.rho = 0.2"),
     ]:
         assert difference in refusal(run, file, override)
     assert 'did you mean "short"?' in refusal(run, file, options=["--redo", "shrot"])
+
+
+def test_settings_are_compared_as_values_and_one_that_the_file_lacks_has_its_default(run, file):
+    settings = ["algorithms.short.tolerance=0.0001", "algorithms.short.assume.x_prior=binary", "trials.trace=false",
+                "algorithms.amp.steps=1000000", "algorithms.amp.tolerance=0.5"]
+    run(*settings)
+    with h5py.File(file, "r+") as stored:
+        stored.attrs["settings_short"] = "steps=3\nmethod='amp'\ntolerance = 1.0E-4\nassume = { x_prior = 'binary' }"
+    assert "nothing to do" in run(*settings).stderr
 
 
 def test_two_revisions_are_never_mixed_and_redo_recomputes_one_algorithm(run, file, tmp_path):
@@ -147,8 +158,8 @@ def test_scores_of_another_revision_are_never_mixed_with_new_ones(run, file):
     with h5py.File(file, "r+") as stored:
         stored.attrs["score_revision"] = today + 1
     message = refusal(run, file)
-    assert f"revision {today + 1} of the scoring for amp" in message and "--redo amp --redo short" in message
-    assert "scoring for short" in refusal(run, file, options=["--redo", "amp"])
+    assert f"score_revision = {today + 1} for amp" in message and "--redo amp --redo short" in message
+    assert f"score_revision = {today + 1} for short" in refusal(run, file, options=["--redo", "amp"])
     run(options=["--redo", "amp", "--redo", "short"])
     assert load(file).attrs["score_revision"] == today
 
@@ -208,6 +219,8 @@ def test_a_failed_task_is_recorded_and_tried_again(run, cli, file, tmp_path):
     assert load(file, "trials").mse_f.sel(algorithm="mine").item() == pytest.approx(0.01, rel=0.5)
 
     run(*EXTERNAL, "algorithms.mine.timeout=1000")
+    longer = f'algorithms.mine.command=["{sys.executable}", "-u", "learner.py"]'
+    assert '", "-u", "learner.py"]; compute those' in refusal(run, file, *EXTERNAL, longer)
     (tmp_path / "learner.py").write_text(LEARNER + "# changed\n")
     assert "--redo mine" in refusal(run, file, *EXTERNAL)
 

@@ -1,23 +1,35 @@
 #include "sweep/results/differences.hpp"
 
-#include <fmt/format.h>
-
-#include <sstream>
+#include <fmt/ranges.h>
 
 #include "learn/score/revision.hpp"
-#include "spinodal/error.hpp"
-#include "sweep/job/document.hpp"
-#include "sweep/job/job_algorithms.hpp"
+#include "model/keys.hpp"
 
 namespace spinodal::sweep {
 namespace {
 
 constexpr std::size_t kLongestShownAxis = 8;
 
+using Setting = std::optional<Value>;
+
+/// A key with its value, as in a job.
+template <class T>
+std::string shown(const std::string& key, const T& value) {
+  if constexpr (std::is_same_v<T, Setting>) {
+    return value ? fmt::format("{} = {}", key, to_text(*value)) : "no " + key;
+  } else {
+    return fmt::format("{} = {}", key, value);
+  }
+}
+
+Setting find(const Assignments& values, const std::string& key) {
+  return values.contains(key) ? std::optional(values.at(key)) : std::nullopt;
+}
+
 /// What a grid has for a key, as in `rho = [0.1, 0.2]`.
 std::string shown(const Grid& grid, const std::string& key) {
   const Axis* axis = grid.axis(key);
-  if (!axis) return grid.fixed.contains(key) ? fmt::format("{} = {}", key, to_text(grid.fixed.at(key))) : "no " + key;
+  if (!axis) return shown(key, find(grid.fixed, key));
   if (key == "trial") return fmt::format("count = {}", axis->size());
   const auto value = [&](std::size_t position) { return to_text(axis->at(position)); };
   if (axis->size() == 1) return fmt::format("{} = {}", key, value(0));
@@ -29,34 +41,21 @@ std::string shown(const Grid& grid, const std::string& key) {
   return fmt::format("{} = [{}]", key, values);
 }
 
-/// The lines of settings_text(), by key.
-std::map<std::string, std::string> lines_by_key(const std::string& text) {
-  std::map<std::string, std::string> lines;
-  std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);) lines[line.substr(0, line.find(' '))] = line;
-  return lines;
-}
-
-bool is_at_default(const Algorithm& algorithm, const std::string& setting) {
-  for (const Key& key : algorithm.method.keys) {
-    if (key.name == setting) return key.fallback == algorithm.settings.at(setting);
-  }
-  return false;
-}
-
 }  // namespace
 
 void Differences::add(const std::string& topic, const std::string& stored, const std::string& wanted) {
   by_topic_.emplace(topic, fmt::format("{} was made with {}, and this job has {}", file_.name(), stored, wanted));
 }
 
+template <class T>
+void Differences::compare(const std::string& key, const T& stored, const T& wanted, const std::string& of) {
+  if (stored != wanted) add(key + " " + of, shown(key, stored) + (of.empty() ? "" : " for " + of), shown(key, wanted));
+}
+
 void Differences::compare_conditions() {
-  for (const auto& [name, value] : job_conditions(job_)) {
-    const std::string key = name == "success_below" ? "[success] below" : name;
-    const std::string stored = file_.literal(name);
-    if (stored == literal(value) || name == "success_metric") continue;
-    add(name, fmt::format("{} = {}", key, stored), fmt::format("{} = {}", key, literal(value)));
-  }
+  compare("seed", file_.attribute<std::int64_t>("seed"), static_cast<std::int64_t>(job_.seed));
+  compare<Setting>("along", file_.text("along"), job_.along);
+  compare<Setting>("[success] below", file_.attribute<double>("success_below"), job_.success.below);
 }
 
 void Differences::compare_metric(const Grid& grid, std::span<const std::size_t> cells) {
@@ -64,44 +63,40 @@ void Differences::compare_metric(const Grid& grid, std::span<const std::size_t> 
   if (stored.metric == job_.success.metric) return;
   for (const std::size_t cell : cells) {
     if (cell == kNowhere) continue;
-    const auto line = [parameters = grid.parameters(cell)](const Success& success) {
-      return fmt::format("[success] metric = \"{}\"", name_of(success_metric(success, parameters)));
-    };
-    if (line(stored) != line(job_.success)) return add("success_metric", line(stored), line(job_.success));
+    const Parameters parameters = grid.parameters(cell);
+    compare<Setting>("[success] metric", name_of(success_metric(stored, parameters)),
+                     name_of(success_metric(job_.success, parameters)));
   }
 }
 
 void Differences::compare_algorithm(const std::string& name) {
-  const auto found = job_.algorithms.find(name);
-  if (found == job_.algorithms.end()) return;
+  if (!job_.algorithms.contains(name)) return;
   const std::size_t before = by_topic_.size();
-  const JobAlgorithm& algorithm = found->second;
-  const std::string& revision = algorithm.algorithm.method.revision;
-  if (const std::string stored = file_.text(revision_attribute(name)); stored != revision) {
-    add("revision of " + name, fmt::format("revision {} of {}", stored, name),
-        fmt::format("revision {}{}", revision, algorithm.command.empty() ? "" : " (a hash of its command's files)"));
+  const JobAlgorithm stored = file_.algorithm(name);
+  const JobAlgorithm& wanted = job_.algorithms.at(name);
+  const std::string& revision = wanted.algorithm.method.revision;
+  if (stored.algorithm.method.revision != revision) {
+    add("revision of " + name, fmt::format("revision {} of {}", stored.algorithm.method.revision, name),
+        fmt::format("revision {}{}", revision, wanted.command.empty() ? "" : " (a hash of its command's files)"));
   }
-  if (const std::int64_t stored = file_.score_revision(); stored != kScoreRevision) {
-    add("scores of " + name, fmt::format("revision {} of the scoring for {}", stored, name),
-        fmt::format("revision {}", kScoreRevision));
-  }
-  compare_settings(name, algorithm);
+  compare("score_revision", file_.score_revision(), kScoreRevision, name);
+  compare("command", stored.command, wanted.command, name);
+  compare_settings(name, stored.algorithm, wanted.algorithm);
   mended_by_redo_ += by_topic_.size() - before;
   if (by_topic_.size() > before) redo_.insert(name);
 }
 
-void Differences::compare_settings(const std::string& name, const JobAlgorithm& algorithm) {
-  auto stored = lines_by_key(file_.text(settings_attribute(name)));
-  auto wanted = lines_by_key(settings_text(algorithm));
-  for (const auto& [key, line] : wanted) {
-    // A later version may add a setting, whose default leaves the results as they were.
-    stored.emplace(key, is_at_default(algorithm.algorithm, key) ? line : "no " + key);
+void Differences::compare_settings(const std::string& name, const Algorithm& stored, const Algorithm& wanted) {
+  compare<Setting>("method", stored.method.name, wanted.method.name, name);
+  if (stored.method.name != wanted.method.name) return;
+  for (const Key& key : wanted.method.keys) {
+    if (key.name == "timeout") continue;  // it decides which trials fail, and changes none that finished
+    const auto was = find(stored.settings, key.name), is = find(wanted.settings, key.name);
+    if (key.kind == Key::Kind::flag) compare(key.name, was != Value(0.0), is != Value(0.0), name);
+    if (key.kind != Key::Kind::flag) compare(key.name, was, is, name);
   }
-  for (const auto& [key, line] : stored) {
-    const std::string& other = wanted.emplace(key, "no " + key).first->second;
-    // A time-out decides which trials fail, and changes none that finished.
-    if (line == other || key == "timeout") continue;
-    add(fmt::format("{} of {}", key, name), fmt::format("{} for {}", line, name), other);
+  for (const Key& key : model_keys(kMaxHiddenLayers)) {
+    compare("assume." + key.name, find(stored.assume, key.name), find(wanted.assume, key.name), name);
   }
 }
 

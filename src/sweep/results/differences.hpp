@@ -34,7 +34,11 @@ class Differences {
   void refuse_if_any() const;
 
  private:
-  void compare_settings(const std::string& name, const JobAlgorithm& algorithm);
+  /// Adds `key = value` of both, if they differ. `of` names the algorithm that they belong to.
+  template <class T>
+  void compare(const std::string& key, const T& stored, const T& wanted, const std::string& of = "");
+
+  void compare_settings(const std::string& name, const Algorithm& stored, const Algorithm& wanted);
 
   const ResultsFile& file_;
   const Job& job_;

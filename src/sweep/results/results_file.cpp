@@ -6,13 +6,15 @@
 #include <cctype>
 
 #include "learn/score/revision.hpp"
-#include "spinodal/error.hpp"
+#include "model/keys.hpp"
 #include "sweep/job/job_algorithms.hpp"
 #include "sweep/results/summary.hpp"
 #include "theory/revision.hpp"
 
 namespace spinodal::sweep {
 namespace {
+
+constexpr std::int64_t kFormatVersion = 1;
 
 /// A variable of a group that has one row for each Record.
 template <class Record, class T>
@@ -42,6 +44,18 @@ void write_fields(store::Writer& writer, const std::string& group, const std::st
   }
 }
 
+template <class Record, class T, std::size_t N>
+void read_fields(const store::Reader& reader, const std::string& group, const std::string& dimension,
+                 std::vector<Record>& records, const std::array<Field<Record, T>, N>& fields) {
+  for (const auto& field : fields) {
+    const std::string path = group + "/" + field.name;
+    reader.require(reader.has(path) && reader.shape(path) == reader.shape(group + "/" + dimension), path);
+    const std::vector<T> values = reader.values<T>(path);
+    records.resize(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) records[i].*field.member = values[i];
+  }
+}
+
 /// Any name as part of a netCDF name, in the manner of a URL.
 std::string escaped(const std::string& name) {
   std::string result;
@@ -53,33 +67,24 @@ std::string escaped(const std::string& name) {
 }
 
 store::Attributes root_attributes(const Job& job, const Results& results) {
-  store::Attributes attributes = job_conditions(job);
-  attributes.merge(to_attributes(job.model.fixed));
+  store::Attributes attributes = to_attributes(job.model.fixed);
+  attributes["seed"] = static_cast<std::int64_t>(job.seed);
+  attributes["along"] = job.along;
+  attributes["success_metric"] = job.success.metric ? name_of(*job.success.metric) : "default";
+  attributes["success_below"] = job.success.below;
   attributes["format_version"] = kFormatVersion;
   attributes["theory_revision"] = kTheoryRevision;
   attributes["score_revision"] = kScoreRevision;
   attributes["complete"] = std::int64_t{results.complete() ? 1 : 0};
   attributes["job"] = job.text;
   for (const auto& [name, algorithm] : job.algorithms) {
-    attributes[revision_attribute(name)] = algorithm.algorithm.method.revision;
-    attributes[settings_attribute(name)] = settings_text(algorithm);
+    attributes["revision_" + escaped(name)] = algorithm.algorithm.method.revision;
+    attributes["settings_" + escaped(name)] = settings_text(algorithm);
   }
   return attributes;
 }
 
 }  // namespace
-
-store::Attributes job_conditions(const Job& job) {
-  const auto& metric = job.success.metric;
-  return {{"seed", static_cast<std::int64_t>(job.seed)},
-          {"along", job.along},
-          {"success_metric", metric ? name_of(*metric) : "default"},
-          {"success_below", job.success.below}};
-}
-
-std::string revision_attribute(const std::string& algorithm) { return "revision_" + escaped(algorithm); }
-
-std::string settings_attribute(const std::string& algorithm) { return "settings_" + escaped(algorithm); }
 
 void write_results(const std::filesystem::path& file, const Job& job, const Results& results) {
   store::Writer writer(file);
@@ -97,44 +102,32 @@ void write_results(const std::filesystem::path& file, const Job& job, const Resu
   writer.commit();
 }
 
+InputError left_alone(const InputError& reason) {
+  return InputError{fmt::format("{}; it is left as it is: move it away, or choose another -o", reason.what())};
+}
+
 std::unique_ptr<store::Lock> lock_unless_results(const std::filesystem::path& file) {
   auto lock = std::make_unique<store::Lock>(file);
   try {
     if (!store::is_hdf5(file) || !store::Reader(file).attributes("/").contains("format_version")) return lock;
     throw InputError(file.string() + " holds the results of a sweep");
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}; it is left as it is: move it away, or choose another -o", error.what()));
+    throw left_alone(error);
   }
 }
 
-template <class T>
-const T& ResultsFile::attribute(const std::string& name) const {
-  const auto found = root_.find(name);
-  if (const T* value = found == root_.end() ? nullptr : std::get_if<T>(&found->second)) return *value;
-  throw InputError(fmt::format("{} is damaged (its attribute {} is missing or malformed)", name_, name));
-}
-
-template <class T>
-std::vector<T> ResultsFile::rows(const std::string& variable, const std::string& dimension) const {
-  if (reader_.has(variable) && reader_.shape(variable) == reader_.shape(dimension)) return reader_.values<T>(variable);
-  throw InputError(fmt::format("{} is damaged ({} is missing or malformed)", name_, variable));
-}
-
-ResultsFile::ResultsFile(const std::filesystem::path& file)
-    : name_(file.string()), reader_(file), root_(reader_.attributes("/")) {
+ResultsFile::ResultsFile(const std::filesystem::path& file) : reader_(file), root_(reader_.attributes("/")) {
   const auto version = root_.find("format_version");
   const auto* number = version == root_.end() ? nullptr : std::get_if<std::int64_t>(&version->second);
   if (number && *number > kFormatVersion) {
-    throw InputError(fmt::format("{} has a newer format (format_version = {}) than this spinodal knows ({})", name_,
+    throw InputError(fmt::format("{} has a newer format (format_version = {}) than this spinodal knows ({})", name(),
                                  *number, kFormatVersion));
   }
   if (!number || *number < 1 || !root_.contains("job")) {
-    throw InputError(fmt::format("{} is a foreign HDF5 file, not a results file of spinodal", name_));
+    throw InputError(fmt::format("{} is a foreign HDF5 file, not a results file of spinodal", name()));
   }
-  if (!reader_.has("/theory")) throw InputError(fmt::format("{} is damaged (/theory is missing)", name_));
+  reader_.require(reader_.has("/theory"), "/theory");
 }
-
-bool ResultsFile::complete() const { return attribute<std::int64_t>("complete") == 1; }
 
 bool ResultsFile::has_current_theory() const {
   const auto found = root_.find("theory_revision");
@@ -145,41 +138,26 @@ std::int64_t ResultsFile::score_revision() const {
   return root_.contains("score_revision") ? attribute<std::int64_t>("score_revision") : 1;  // version 0.1.0 wrote none
 }
 
-std::string ResultsFile::literal(const std::string& name) const {
-  const auto found = root_.find(name);
-  return found == root_.end() ? text(name) : sweep::literal(found->second);  // text() reports the damage
-}
-
-std::string ResultsFile::text(const std::string& name) const { return attribute<std::string>(name); }
-
-StoredTable ResultsFile::table(const std::string& group, const std::string& status_name) const {
-  return {reader_, name_, group, status_name};
+JobAlgorithm ResultsFile::algorithm(const std::string& name) const {
+  const std::string settings = "settings_" + escaped(name);
+  const std::string table = fmt::format("[{}]\n{}", toml_string(name), text(settings));
+  const Document document = parse_document(table, fmt::format("{}, {}", reader_.name(), settings), {});
+  JobAlgorithm stored = read_algorithms(&document.root, kMaxHiddenLayers).at(name);
+  stored.algorithm.method.revision = text("revision_" + escaped(name));
+  return stored;
 }
 
 std::vector<Run> ResultsFile::runs() const {
   std::vector<Run> runs;
-  const auto read = [&]<class T>(const Field<Run, T>& field) {
-    const std::vector<T> values = rows<T>(std::string("/runs/") + field.name, "/runs/run");
-    runs.resize(values.size());
-    for (std::size_t i = 0; i < values.size(); ++i) runs[i].*field.member = values[i];
-  };
-  std::ranges::for_each(kRunTexts, read);
-  std::ranges::for_each(kRunNumbers, read);
+  read_fields(reader_, "/runs", "run", runs, kRunTexts);
+  read_fields(reader_, "/runs", "run", runs, kRunNumbers);
   return runs;
 }
 
 std::vector<Failure> ResultsFile::failures() const {
-  const auto tasks = rows<std::string>("/failures/task", "/failures/failure");
-  const auto messages = rows<std::string>("/failures/message", "/failures/failure");
   std::vector<Failure> failures;
-  for (std::size_t i = 0; i < tasks.size(); ++i) failures.push_back({tasks[i], messages[i]});
+  read_fields(reader_, "/failures", "failure", failures, kFailureTexts);
   return failures;
-}
-
-std::string literal(const store::Attribute& attribute) {
-  if (const auto* whole = std::get_if<std::int64_t>(&attribute)) return std::to_string(*whole);
-  const Assignments values = to_assignments({{"", attribute}});
-  return values.empty() ? "a list" : to_text(values.begin()->second);
 }
 
 }  // namespace spinodal::sweep

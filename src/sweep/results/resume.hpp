@@ -2,7 +2,6 @@
 
 #include "sweep/job/job.hpp"
 #include "sweep/results/results.hpp"
-#include "sweep/schedule/sweep.hpp"
 
 namespace spinodal::sweep {
 
@@ -13,8 +12,10 @@ enum class Stored {
   superseded  ///< `fresh`, `redo` or another revision of the theory gives up some of it
 };
 
-/// Copies the finished cells and the runs of the file into `results`, whose other cells stay pending.
-/// Throws InputError if the file is not ours, or if the job would change or drop any of those cells.
-Stored resume(const Job& job, const SweepOptions& options, Results& results);
+/// Copies the finished cells and the runs of the file into `results`, whose other cells stay pending: all of them if
+/// `fresh`, and those of the algorithms to `redo`.
+/// Throws InputError if the file is not ours, or if the job would change or drop any cell that it should keep.
+Stored resume(const Job& job, const std::filesystem::path& file, bool fresh, const std::vector<std::string>& redo,
+              Results& results);
 
 }  // namespace spinodal::sweep

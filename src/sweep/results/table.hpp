@@ -46,7 +46,7 @@ struct Series {
 /// Labelled arrays over one grid, with a status for each cell.
 struct Table {
   std::string group;                   ///< of the file
-  std::string status_name = "status";  ///< another name marks a guest in the group of another table
+  std::string status_name = "status";  ///< another one if it shares the group of another table
   Grid grid;
   Assignments conditions;  ///< what else the results depend on
 

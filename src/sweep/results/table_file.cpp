@@ -1,13 +1,10 @@
 #include "sweep/results/table_file.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "model/keys.hpp"
-#include "spinodal/error.hpp"
 
 namespace spinodal::sweep {
 namespace {
@@ -85,16 +82,6 @@ store::Attributes to_attributes(const Assignments& values) {
   return attributes;
 }
 
-Assignments to_assignments(const store::Attributes& attributes) {
-  Assignments values;
-  for (const auto& [name, attribute] : attributes) {
-    if (const auto* whole = std::get_if<std::int64_t>(&attribute)) values[name] = static_cast<double>(*whole);
-    if (const auto* real = std::get_if<double>(&attribute)) values[name] = *real;
-    if (const auto* text = std::get_if<std::string>(&attribute)) values[name] = *text;
-  }
-  return values;
-}
-
 void write_table(store::Writer& writer, const Table& table) {
   if (table.status.empty()) return;
   if (table.status_name == "status") {
@@ -116,9 +103,8 @@ void write_table(store::Writer& writer, const Table& table) {
   if (!table.series.empty()) write_series(writer, table, dimensions);
 }
 
-StoredTable::StoredTable(const store::Reader& reader, std::string file, std::string group,
-                         const std::string& status_name)
-    : reader_(reader), file_(std::move(file)), frame_{.group = std::move(group), .status_name = status_name} {
+StoredTable::StoredTable(const store::Reader& reader, std::string group, const std::string& status_name)
+    : reader_(reader), frame_{.group = std::move(group), .status_name = status_name} {
   if (!reader.has(frame_.group)) return;
   require(has(status_name), status_name);
   shape_ = reader.shape(path(status_name));
@@ -127,7 +113,9 @@ StoredTable::StoredTable(const store::Reader& reader, std::string file, std::str
     require(!names[i].empty(), status_name);
     frame_.grid.axes.push_back(read_axis(names[i], shape_[i]));
   }
-  frame_.grid.fixed = to_assignments(reader.attributes(frame_.group));
+  for (const auto& [name, attribute] : reader.attributes(frame_.group)) {
+    if (const auto value = store::scalar(attribute)) frame_.grid.fixed[name] = *value;
+  }
   frame_.status = reader.values<std::int8_t>(path(status_name));
   const auto is_code = [](std::int8_t status) { return status >= kNotAsked && status <= kFailure; };
   require(frame_.grid.size() > 0 && std::ranges::all_of(frame_.status, is_code), status_name);
@@ -143,10 +131,6 @@ Axis StoredTable::read_axis(const std::string& name, std::size_t length) const {
   }
   require(axis.size() == length && ascends(axis.labels) && ascends(axis.numbers), name);
   return axis;
-}
-
-void StoredTable::require(bool sound, const std::string& variable) const {
-  if (!sound) throw InputError(fmt::format("{} is damaged ({} is missing or malformed)", file_, path(variable)));
 }
 
 bool StoredTable::has(const std::string& variable) const { return reader_.has(path(variable)); }

@@ -11,17 +11,14 @@ namespace spinodal::sweep {
 
 store::Attributes to_attributes(const Assignments& values);
 
-/// The numbers and texts among these attributes.
-Assignments to_assignments(const store::Attributes& attributes);
-
-/// Writes nothing for a table without cells. A guest must follow the table that owns its group.
+/// Writes nothing for a table without cells. One that shares a group must follow the table that owns it.
 void write_table(store::Writer& writer, const Table& table);
 
 /// A table of a file, whose variables are read one at a time. Whatever is amiss throws InputError.
 class StoredTable {
  public:
   /// Has no cells if the file lacks the group.
-  StoredTable(const store::Reader& reader, std::string file, std::string group, const std::string& status_name);
+  StoredTable(const store::Reader& reader, std::string group, const std::string& status_name);
 
   /// The grid, with the conditions among its fixed keys, and the status.
   Table& frame() { return frame_; }
@@ -38,10 +35,9 @@ class StoredTable {
  private:
   std::string path(const std::string& name) const { return frame_.group + "/" + name; }
   Axis read_axis(const std::string& name, std::size_t length) const;
-  void require(bool sound, const std::string& variable) const;
+  void require(bool sound, const std::string& variable) const { reader_.require(sound, path(variable)); }
 
   const store::Reader& reader_;
-  std::string file_;
   Table frame_;
   std::vector<std::size_t> shape_;
 };

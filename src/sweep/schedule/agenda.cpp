@@ -28,7 +28,7 @@ Agenda::Agenda(Job given_job, SweepOptions given_options)
                                  job.traces.size() > 0 ? "fewer traces or steps" : "fewer values, or several jobs"));
   }
   for (const auto& study : studies) study->ask(results);
-  stored = resume(job, options, results);
+  stored = resume(job, options.file, options.fresh, options.redo, results);
   for (std::size_t study = 0; study < studies.size(); ++study) studies[study]->enqueue(results, study, queue);
 }
 
