@@ -81,8 +81,8 @@ Locking outcome(int status) {
   return errno == EAGAIN || errno == EACCES ? Locking::refused : Locking::unsupported;
 }
 
-/// An fcntl lock, which holds across hosts on GPFS, and an flock, which is all that version 0.1.0 heeds. NFS makes them
-/// one kind, so that ours may refuse each other: hence the flock is tested first, and taken last if it can be.
+/// An fcntl lock, which holds across hosts on GPFS, and an flock, which is all that the first release heeds. NFS makes
+/// them one kind, so that ours may refuse each other: hence the flock is tested first, and taken last if it can be.
 Locking try_to_lock(int descriptor) {
   const Locking tested = outcome(::flock(descriptor, LOCK_EX | LOCK_NB));
   if (tested == Locking::refused) return tested;

@@ -43,7 +43,7 @@ def waiting(command, folder, file_system):
 
 
 def takes_flock(folder, file_system):
-    """As version 0.1.0 does."""
+    """As the first release does."""
     return subprocess.call(["flock", "--nonblock", "job.h5.lock", "true"], cwd=folder, env=on(file_system)) == 0
 
 

@@ -135,7 +135,7 @@ bool ResultsFile::has_current_theory() const {
 }
 
 std::int64_t ResultsFile::score_revision() const {
-  return root_.contains("score_revision") ? attribute<std::int64_t>("score_revision") : 1;  // version 0.1.0 wrote none
+  return root_.contains("score_revision") ? attribute<std::int64_t>("score_revision") : 1;  // as first released
 }
 
 JobAlgorithm ResultsFile::algorithm(const std::string& name) const {
