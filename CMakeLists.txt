@@ -17,6 +17,11 @@ option(BUILD_TESTING "Build the tests" ON)
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 REQUIRED)
 find_package(fmt REQUIRED)
+# Eigen 5 refuses a request for 3.4, and Eigen 3.4 a range that reaches 5.
+find_package(Eigen3 REQUIRED NO_MODULE)
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "Eigen ${Eigen3_VERSION} is too old; spinodal needs 3.4 or later")
+endif()
 
 # The library spinodal_NAME, from every source under the current folder.
 function(spinodal_component name)

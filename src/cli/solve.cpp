@@ -110,7 +110,7 @@ Command solve_command() {
       .name = "solve",
       .summary = "Predict the errors, phase and thresholds of one model",
       .footer = "Keys:\n" + model_keys_help() + kExamples,
-      .options = {{"KEY=VALUE", "The model. Leave out the key of --along for its thresholds alone", &request->words},
+      .options = {{"KEYS", "Each KEY=VALUE. Leave out the key of --along for its thresholds alone", &request->words},
                   {"--along", "The key along which the thresholds lie (default: pi)", &request->along},
                   {"--json", "Print JSON, with the names of the results file", &request->json},
                   {"--landscape", "Print the free entropy against the error of X, as CSV", &request->landscape},

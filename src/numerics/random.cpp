@@ -1,10 +1,9 @@
 #include "numerics/random.hpp"
 
-#include <Random123/philox.h>
-#include <Random123/threefry.h>
-
 #include <cmath>
 #include <numbers>
+
+#include "numerics/ciphers.hpp"
 
 namespace spinodal {
 namespace {
@@ -12,21 +11,21 @@ namespace {
 /// A one-way hash: the Davies-Meyer construction over Threefry.
 std::array<std::uint64_t, 2> digest(std::uint64_t seed, std::string_view text) {
   constexpr std::size_t kBlockBytes = 32;
-  r123::Threefry4x64::ctr_type state{{seed, text.size(), 0, 0}};
+  Words state{seed, text.size(), 0, 0};
   for (std::size_t first = 0; first <= text.size(); first += kBlockBytes) {
-    r123::Threefry4x64::key_type block{};
+    Words block{};
     const std::string_view bytes = text.substr(first, kBlockBytes);
     for (std::size_t i = 0; i < bytes.size(); ++i) {
       block[i / 8] |= std::uint64_t{static_cast<unsigned char>(bytes[i])} << (8 * (i % 8));
     }
-    const auto mixed = r123::Threefry4x64()(state, block);
+    const Words mixed = threefry(state, block);
     for (std::size_t i = 0; i < state.size(); ++i) state[i] ^= mixed[i];
   }
   return {state[0], state[1]};
 }
 
-r123::Philox4x64::ctr_type draw(const std::array<std::uint64_t, 2>& key, std::uint64_t column, std::uint64_t quartet) {
-  return r123::Philox4x64()({{quartet, column, 0, 0}}, {{key[0], key[1]}});
+Words draw(const std::array<std::uint64_t, 2>& key, std::uint64_t column, std::uint64_t quartet) {
+  return philox({quartet, column, 0, 0}, key);
 }
 
 /// From the upper 52 bits.
