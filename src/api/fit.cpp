@@ -11,6 +11,7 @@
 #include "learn/trial.hpp"
 #include "model/keys.hpp"
 #include "model/model.hpp"
+#include "numerics/products.hpp"
 #include "numerics/vectors.hpp"
 #include "spinodal/error.hpp"
 
@@ -217,6 +218,7 @@ Fit fit(const Matrix& y, const FitOptions& options) {
   const Support support = support_of(y);
   check_sizes(y, support, options);
   learner.check_range(y);
+  const BlasThreads threads(options.threads);
   Matrix data = restricted(y, support);
   const double unit = learner.keeps_scale() ? root_mean_square(data) : 1;
   divide(data, unit);

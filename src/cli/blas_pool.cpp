@@ -1,15 +1,20 @@
-// As it is loaded, OpenBLAS starts a thread for each core that the process may use. With a rank on each of a host's 128
-// cores that is thousands of idle threads, which `ulimit -u` may refuse. So the program is confined to one core while
-// its libraries load, and set_blas_threads() starts the threads that are wanted. OPENBLAS_NUM_THREADS cannot be set
-// this early: the C library has yet to adopt the environment.
+// What BLAS must be kept from doing as it is loaded, before main() could tell it anything.
 #include <sched.h>
+
+#include <string_view>
+
+#include "numerics/products.hpp"
 
 namespace {
 
 cpu_set_t allowed;
 bool confined = false;
 
-void confine(int /*argc*/, char** /*argv*/, char** /*environment*/) {
+/// OpenBLAS starts a thread for each core that the process may use. With a rank on each of a host's 128 cores that is
+/// thousands of idle threads, which `ulimit -u` may refuse. So the program is confined to one core while its libraries
+/// load, and set_blas_threads() starts the threads that are wanted. OPENBLAS_NUM_THREADS cannot be added this early:
+/// the C library has yet to adopt the environment.
+void confine() {
   const int core = ::sched_getcpu();
   if (core < 0 || ::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
   cpu_set_t one;
@@ -18,8 +23,21 @@ void confine(int /*argc*/, char** /*argv*/, char** /*environment*/) {
   confined = ::sched_setaffinity(0, sizeof one, &one) == 0;
 }
 
+/// OpenMP would pin each thread that calls BLAS to the first core, and with it the threads that this one starts.
+void forbid_pinning(char** environment) {
+  for (; *environment != nullptr; ++environment) {
+    for (const char* name : {"OMP_PROC_BIND=", "OMP_PLACES=", "GOMP_CPU_AFFINITY=", "KMP_AFFINITY="}) {
+      if (std::string_view(*environment).starts_with(name)) *environment = const_cast<char*>("OMP_PROC_BIND=false");
+    }
+  }
+}
+
+void prepare(int /*argc*/, char** /*argv*/, char** environment) {
+  spinodal::blas_starts_threads_on_loading() ? confine() : forbid_pinning(environment);
+}
+
 // The loader runs .preinit_array before the constructors of shared libraries, and the program's own after them.
-[[gnu::used, gnu::section(".preinit_array")]] const auto kBeforeLibraries = &confine;
+[[gnu::used, gnu::section(".preinit_array")]] const auto kBeforeLibraries = &prepare;
 
 [[gnu::constructor]] void release() {
   if (confined) ::sched_setaffinity(0, sizeof allowed, &allowed);

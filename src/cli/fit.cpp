@@ -14,7 +14,6 @@
 #include "exchange/data_file.hpp"
 #include "learn/trial.hpp"
 #include "model/keys.hpp"
-#include "numerics/products.hpp"
 #include "spinodal/error.hpp"
 #include "store/writer.hpp"
 #include "sweep/results/results_file.hpp"
@@ -87,7 +86,6 @@ int run(const Arguments& arguments) {
                     "entries of Y and X",
                     options.atoms, y.cols(), most_entries));
   }
-  set_blas_threads(options.threads);
   const Fit result = fit(y, options);
   write_fit(arguments.output, result, options);
   fmt::print("{}: {} atoms from {} samples of {} entries, in {} steps{}\n", arguments.output, options.atoms, y.cols(),

@@ -28,7 +28,7 @@ Operand<T> whole(const BasicMatrix<T>& matrix) {
   return columns(matrix, 0, matrix.cols());
 }
 
-/// out = scale a b + keep out, through OpenBLAS, for float and double. `stride` 0 means that out has no gaps.
+/// out = scale a b + keep out, through BLAS, for float and double. `stride` 0 means that out has no gaps.
 template <class T>
 void multiply(double scale, Operand<T> a, Operand<T> b, double keep, T* out, Index stride = 0);
 
@@ -39,7 +39,22 @@ BasicMatrix<T> product(Operand<T> a, Operand<T> b, double scale = 1) {
   return out;
 }
 
-void set_blas_threads(int threads);
+/// Sets the threads of every later product of the process, and returns their former number.
+int set_blas_threads(int threads);
+
+/// The same for as long as it lives.
+class BlasThreads {
+ public:
+  explicit BlasThreads(int threads) : before_(set_blas_threads(threads)) {}
+  BlasThreads(const BlasThreads&) = delete;
+  ~BlasThreads() { set_blas_threads(before_); }
+
+ private:
+  int before_;
+};
+
+/// May be asked before any library is initialised.
+bool blas_starts_threads_on_loading();
 
 /// The library's version and the kernels that it chose for this CPU.
 std::string blas_description();

@@ -31,7 +31,8 @@ def is_alive(pid):
 
 
 def cpu_seconds(pid):
-    return sum(map(int, stat(pid)[11:13])) / os.sysconf("SC_CLK_TCK")
+    """0 if there is no such process."""
+    return sum(map(int, (stat(pid) or [])[11:13])) / os.sysconf("SC_CLK_TCK")
 
 
 def children(pid):

@@ -4,12 +4,13 @@ import pty
 import re
 import resource
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from conftest import PROGRAM, SANITIZED, command_line
 from gated_job import GatedJob
 from own_network import own_network  # noqa: F401
-from processes import Background
+from processes import Background, cpu_seconds
 
 
 @pytest.mark.parametrize("arguments, message", [
@@ -57,6 +58,28 @@ def test_a_rank_has_the_blas_threads_that_it_is_told_whatever_the_environment_sa
         assert os.sched_getaffinity(run.pid) == os.sched_getaffinity(0)
         # One more thread talks, and another comes and goes with each save.
         run.until(lambda: len(os.listdir(f"/proc/{run.pid}/task")) == told + 1)
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is only one core")
+@pytest.mark.parametrize("algorithm, binding, most", [("amp", {"OMP_PROC_BIND": "true"}, 4),
+                                                      ("mod", {"OMP_PLACES": "cores"}, 3)])
+def test_with_openmp_in_blas_a_trial_has_the_threads_that_it_is_told_on_all_cores(tmp_path, algorithm, binding, most):
+    """One more thread talks. mod computes on BLAS's threads, and amp on its own while BLAS's second one sleeps."""
+    blas = next(Path("/usr/lib").glob("*/openblas-openmp/libopenblas.so.0"), None)
+    if not blas:
+        pytest.skip("only Debian keeps an OpenMP build of OpenBLAS beside the usual one")
+    (tmp_path / "job.toml").write_text(f"""
+        model = {{ alpha = 0.5, rho = 0.2, delta = 1e-2, pi = 4 }}
+        trials = {{ atoms = 256, count = 1, algorithm = ["{algorithm}"] }}
+        algorithms.{algorithm} = {{ steps = 1000000, tolerance = 0 }}""")
+    variables = {"LD_PRELOAD": str(blas), "ASAN_OPTIONS": "verify_asan_link_order=0", "OMP_NUM_THREADS": "5", **binding}
+    with Background(command_line("run", "job.toml", "--threads", 2), tmp_path, variables) as run:
+        def computing():
+            threads = [int(name) for name in os.listdir(f"/proc/{run.pid}/task") if int(name) != run.pid]
+            return [thread for thread in threads if cpu_seconds(f"{run.pid}/task/{thread}") > 0.3]
+        run.until(lambda: len(computing()) >= 2)
+        assert [os.sched_getaffinity(thread) for thread in computing()] == [os.sched_getaffinity(0)] * 2
+        run.until(lambda: len(os.listdir(f"/proc/{run.pid}/task")) <= most)
 
 
 def test_ranks_of_different_builds_are_refused(cli, tmp_path):
