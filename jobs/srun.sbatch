@@ -30,6 +30,7 @@ while ((warned)); do
   status=$?
 done
 
-# 75: stopped early, with its work saved.
-if ((status == 75)); then scontrol requeue "$SLURM_JOB_ID" && exit 0; fi
+# 75: stopped early, with its work saved. The id of an array's last task would requeue the whole array.
+job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
+if ((status == 75)); then scontrol requeue "$job" && exit 0; fi
 exit "$status"

@@ -1,56 +1,63 @@
 #include "cluster/launch.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cstdlib>
-#include <cstring>
+#include <fstream>
 #include <optional>
+#include <string>
 
 namespace spinodal::cluster {
 namespace {
 
-struct Launcher {
-  const char* rank;
-  const char* size;
-};
-
-// The innermost launcher comes first: mpirun's ranks inherit the variables of the srun that started its daemons.
-constexpr std::array kMpiLaunchers{
-    Launcher{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},  // Open MPI
-    Launcher{"PMI_RANK", "PMI_SIZE"},                          // MPICH, Intel MPI, Cray, srun --mpi=pmi2
-    Launcher{"PMIX_RANK", ""},                                 // srun --mpi=pmix, jsrun
-};
+std::string text(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value == nullptr ? "" : value;
+}
 
 std::optional<int> number(const char* variable) {
-  const char* text = std::getenv(variable);
+  const std::string digits = text(variable);
   int value = 0;
-  if (text == nullptr || std::from_chars(text, text + std::strlen(text), value).ec != std::errc{}) return std::nullopt;
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), value).ec != std::errc{}) return std::nullopt;
   return value;
 }
 
-/// A batch script and the shell of `srun --pty` are one process, however many tasks their job has.
-bool is_task_of_srun() {
-  return number("SLURM_STEP_ID") && !number("SLURM_PTY_PORT") && !number(kMpiLaunchers.front().rank);
+/// What is typed in the shell of `srun --pty` has all the variables of a task. But the task itself leads the terminal's
+/// session, and those of a further srun have no terminal.
+bool is_typed_in_slurm_shell() {
+  return number("SLURM_PTY_PORT") && ::getsid(0) != ::getpid() && std::ifstream("/dev/tty");
 }
 
-Launch described_by(const Launcher& launcher, bool with_mpi) {
-  const int rank = number(launcher.rank).value_or(0);
+/// A step that is started from within another inherits the variables of that one's pmi2 plugin.
+bool pmi_is_of_outer_step() {
+  const std::string job = text("SLURM_JOB_ID") + ".";
+  return text("PMI_JOBID").starts_with(job) && text("PMI_JOBID") != job + text("SLURM_STEP_ID");
+}
+
+Launch described_by(const char* rank_variable, std::optional<int> size, bool connects, bool by_srun) {
+  const int rank = number(rank_variable).value_or(0);
   return {.rank = rank,
-          .processes = std::max(rank + 1, number(launcher.size).value_or(1)),
-          .with_mpi = with_mpi,
-          .by_srun = is_task_of_srun()};
+          .processes = std::max(rank + 1, size.value_or(1)),
+          .with_mpi = connects && size != 1,
+          .by_srun = by_srun};
 }
 
 }  // namespace
 
+// The innermost launcher comes first: mpirun's ranks inherit the variables of the srun that started its daemons.
 Launch launch() {
-  for (const Launcher& launcher : kMpiLaunchers) {
-    if (number(launcher.rank) || number(launcher.size)) return described_by(launcher, true);
+  if (const auto size = number("OMPI_COMM_WORLD_SIZE")) return described_by("OMPI_COMM_WORLD_RANK", size, true, false);
+  if (is_typed_in_slurm_shell()) return {};
+  const bool by_srun = number("SLURM_STEP_ID").has_value();  // a batch script has none
+  if (number("PMI_RANK") && !pmi_is_of_outer_step()) {       // MPICH, Intel MPI, Cray, srun --mpi=pmi2
+    return described_by("PMI_RANK", number("PMI_SIZE"), true, by_srun);
   }
-  if (!is_task_of_srun()) return {};
-  return described_by({"SLURM_PROCID", number("SLURM_STEP_NUM_TASKS") ? "SLURM_STEP_NUM_TASKS" : "SLURM_NTASKS"},
-                      false);
+  const char* tasks = number("SLURM_STEP_NUM_TASKS") ? "SLURM_STEP_NUM_TASKS" : "SLURM_NTASKS";
+  const std::optional<int> size = by_srun ? number(tasks) : std::nullopt;
+  if (number("PMIX_RANK")) return described_by("PMIX_RANK", size, true, by_srun);  // srun --mpi=pmix, jsrun
+  return by_srun ? described_by("SLURM_PROCID", size, false, true) : Launch{};
 }
 
 }  // namespace spinodal::cluster

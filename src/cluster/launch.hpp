@@ -6,7 +6,7 @@ namespace spinodal::cluster {
 struct Launch {
   int rank = 0;
   int processes = 1;      ///< at least; not every launcher tells
-  bool with_mpi = false;  ///< whether the launcher is one that connects MPI ranks
+  bool with_mpi = false;  ///< whether there may be other ranks, which the launcher connects
   bool by_srun = false;
 };
 

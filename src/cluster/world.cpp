@@ -81,8 +81,9 @@ World::World() : state_(std::make_unique<State>()) {
   }
   if (state_->size < started.processes) {
     throw InputError(fmt::format(
-        "the launcher started {0} separate copies, and not {0} ranks of one MPI job; use `srun --mpi=pmix spinodal run "
-        "...`, or `mpirun -n {0} spinodal run ...` with the mpirun of the MPI library that spinodal was built with",
+        "the launcher started {0} separate copies, and not {0} ranks of one MPI job; use `mpirun -n {0} spinodal run "
+        "...` with the mpirun of the MPI library that spinodal was built with, or `srun --mpi=pmix spinodal run ...` "
+        "if that library can speak to Slurm's PMIx",
         started.processes));
   }
 }

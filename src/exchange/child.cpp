@@ -25,7 +25,9 @@ constexpr std::size_t kOutputKept = 2000;  // bytes
 constexpr int kPollMilliseconds = 10;
 constexpr auto kStopLag = std::chrono::milliseconds(400);
 
-constexpr std::array kLauncherPrefixes{"OMPI_", "PMIX_", "PMI_"};  // with these, a child that starts MPI hangs the job
+// With these, a child that starts MPI would pass for one of our ranks. What describes the Slurm job as a whole stays.
+constexpr std::array kLauncherPrefixes{"OMPI_",        "PMIX_",         "PMI_",      "SLURM_STEP",
+                                       "SLURM_PROCID", "SLURM_LOCALID", "SLURM_PMI", "SLURM_MPI_TYPE"};
 constexpr std::array kThreadCounts{"OMP_NUM_THREADS=", "OPENBLAS_NUM_THREADS=", "MKL_NUM_THREADS="};
 
 class Pipe {

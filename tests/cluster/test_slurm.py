@@ -1,10 +1,12 @@
 """The `slurm` command and the scripts of jobs/, on a real Slurm."""
+import json
 import os
+import pty
 import re
 import signal
 
 import pytest
-from conftest import PROGRAM, ROOT
+from conftest import BUILD, PROGRAM, ROOT
 from gated_job import TRIALS, GatedJob, finished_trials
 from own_network import own_network  # noqa: F401
 from private_slurm import private_slurm
@@ -101,6 +103,63 @@ def test_plain_srun_is_refused_with_the_right_command_unless_it_starts_one_proce
     assert not job.file.exists()
     slurm("srun", "-n", 1, PROGRAM, "run", "job.toml", cwd=job.folder)
     assert job.done() == TRIALS
+
+
+def test_copies_that_pmix_has_not_joined_are_refused(tmp_path, slurm):
+    """The mock of an MPI library without PMIx makes each process a world of its own."""
+    job = GatedJob(tmp_path)
+    job.open()
+    refused = slurm("srun", "--mpi=pmix", "-n", 2, "env", f"LD_PRELOAD={BUILD}/tests/cluster/libunjoined.so",
+                    "ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0", PROGRAM, "run", "job.toml",
+                    cwd=job.folder, check=False)
+    assert refused.returncode == 2 and refused.stderr.count("started 2 separate copies") == 1
+    assert not job.file.exists()
+
+
+@pytest.mark.parametrize("default", ["none", "pmi2", "pmix"])
+def test_in_the_shell_of_srun_a_plain_run_is_alone_and_launchers_work_as_elsewhere(tmp_path, slurm, default):
+    job = GatedJob(tmp_path)
+    job.open()
+    typed = """[ "$SLURM_PROCID" = 0 ] || exit 0
+               spinodal run job.toml -o plain.h5 2>plain
+               srun --overlap --mpi=pmix -n 2 spinodal run job.toml -o joined.h5 2>joined
+               [ "$SLURM_MPI_TYPE" = pmix ] || srun --overlap --mpi=none -n 2 spinodal run job.toml 2>apart
+               exit 0"""
+    screen, terminal = pty.openpty()
+    with Background(["srun", f"--mpi={default}", "-n", "2", "--pty", "bash", "-c", typed], job.folder, slurm.env,
+                    stdin=terminal, stdout=terminal) as run:
+        assert run.status() == 0
+    os.close(screen)
+    os.close(terminal)
+    for name, ranks in {"plain": "1 rank", "joined": "2 ranks"}.items():
+        assert f"running on {ranks}" in (job.folder / name).read_text()
+        assert finished_trials(job.folder / f"{name}.h5") == TRIALS
+    assert default == "pmix" or (job.folder / "apart").read_text().count("started 2 separate copies") == 1
+
+
+def test_an_external_learner_may_start_mpi_under_srun(tmp_path, slurm):
+    job = GatedJob(tmp_path)
+    command = ["env", "OMPI_MCA_oob_tcp_if_include=lo",  # as own_network has it
+               "sh", "-c", f'{BUILD}/tests/cluster/mpi_alone && cp {job.gate}/answer.h5 "$2"', "sh"]
+    slurm("srun", "--mpi=pmix", "-n", 2, PROGRAM, "run", "job.toml", "--set", "trials.count=1", "--set",
+          f"algorithms.gated.command={json.dumps(command)}", cwd=job.folder)
+    assert job.done() == 2
+
+
+def test_a_task_of_an_array_requeues_itself_alone(tmp_path, slurm):
+    jobs = []
+    for task in "01":
+        (tmp_path / task).mkdir()
+        jobs.append(GatedJob(tmp_path / task))
+    script = (ROOT / "jobs/srun.sbatch").read_text().replace("\nrun=(", "\ncd $SLURM_ARRAY_TASK_ID/work\nrun=(")
+    (tmp_path / "script").write_text(script)
+    array = slurm.submit("--array=0-1", "--ntasks=1", "script", "job.toml", cwd=tmp_path)
+    slurm.until(array, lambda: all(job.waiters() for job in jobs))
+    assert slurm.field(f"{array}_1", "JobId") == array, "the last task has the id of the whole array"
+    os.kill(jobs[1].waiters()[0].rank_pid, signal.SIGUSR1)
+    assert slurm.wait_until_off_the_node(f"{array}_1") == "PENDING"
+    jobs[0].open()
+    assert slurm.wait_until_off_the_node(f"{array}_0") == "COMPLETED"
 
 
 @pytest.mark.parametrize("launcher", ["srun", "mpirun"])
