@@ -26,6 +26,7 @@ constexpr double kOverdue = 5;
 constexpr std::size_t kBarCells = 24;
 constexpr std::size_t kUsualColumns = 80;
 constexpr const char* kClearLine = "\r\x1b[K";
+constexpr const char* kStayOnLine = "\x1bM\n";  // up and down again, since Open MPI 5 passes on whole lines only
 
 /// A descriptor of the terminal that shows our standard error. Under mpirun that is a pipe, and mpirun's own decides.
 std::optional<int> find_terminal() {
@@ -65,7 +66,7 @@ double Console::elapsed() const { return cluster::now() - started_; }
 void Console::write(const std::string& text) {
   const std::lock_guard lock(mutex_);
   std::fputs(((bar_shown_ ? kClearLine : "") + text).c_str(), stderr);
-  bar_shown_ = !text.ends_with('\n');
+  bar_shown_ = text.ends_with(kStayOnLine);
 }
 
 void Console::say(const std::string& message) { write(message + "\n"); }
@@ -89,7 +90,7 @@ void Console::show(const sweep::Progress& progress) {
     const double share = left > 0 ? spent / (spent + left) : last_result_ / spent;
     const auto filled = static_cast<std::size_t>(kBarCells * share);
     const std::string bar = fmt::format("[{:-<{}}] {}", std::string(filled, '#'), kBarCells, state);
-    write(bar.substr(0, columns(*terminal_) - 1));
+    write(bar.substr(0, columns(*terminal_) - 1) + kStayOnLine);
   } else if (spent >= next_line_) {
     say(fmt::format("after {}: {}", format_duration(spent), state));
     next_line_ = spent + std::min(spent, kLongestGap);

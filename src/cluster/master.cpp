@@ -143,6 +143,7 @@ class Master {
     }
   }
 
+  /// No save waits for a task, since the launcher may kill us at any moment: Open MPI 5 does 0.25 s after its SIGTERM.
   void wind_down() {
     const double stopped = now();
     own_thread_.interrupt();
@@ -150,11 +151,12 @@ class Master {
       ranks_[rank].owes_answer = ranks_[rank].task.has_value();
       if (ranks_[rank].task) world_.send({rank, Kind::interrupt});
     }
-    for (const double grace : {options_.short_grace, options_.long_grace}) {
-      while (tasks_out() > 0 && now() < stopped + grace) listen();
-      finish_saving();
-      if (saver_.unsaved()) guarded([&] { saver_.start(); });
-      finish_saving();
+    const auto awaited = [&] { return tasks_out() > 0 && now() < stopped + options_.grace; };
+    for (bool saving = true; saving || saver_.unsaved() || !held_.empty() || awaited(); listen()) {
+      guarded([&] {
+        if (!saver_.running() && saver_.unsaved()) saver_.start();
+        saving = saver_.running();
+      });
     }
   }
 
@@ -165,13 +167,6 @@ class Master {
     world_.mark_broken();
     throw std::runtime_error(fmt::format(
         "rank {} does not answer: it has crashed or was killed, perhaps for lack of memory", silent - ranks_.begin()));
-  }
-
-  void finish_saving() {
-    guarded([&] {
-      while (saver_.running()) listen();
-    });
-    guarded([&] { pass_on_held(); });
   }
 
   World& world_;

@@ -10,10 +10,7 @@ struct MasterOptions {
   double deadline = kNever;  ///< by when the last save should be over
   SaveOptions saving;
   Heartbeat heartbeat;
-
-  /// After a stop, interrupted tasks get this long to report before the save. mpirun kills 1 s after its SIGTERM.
-  double short_grace = 0.2;
-  double long_grace = 1.5;  ///< and this long in all; what they bring is saved too
+  double grace = 1.5;  ///< how long interrupted tasks have to report
 };
 
 /// Why a run ended.

@@ -62,6 +62,16 @@ def test_a_task_that_ignores_the_interruption_is_left_behind(tmp_path):
         assert "ended by SIGTERM" in run.output
 
 
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_a_stop_saves_what_is_finished_without_waiting_for_any_task(tmp_path, ranks):
+    with toy(tmp_path, ranks, "never", *["echo:1"] * 3, *["deaf"] * (ranks or 1)) as run:
+        master = pids_once_all_wait(run, ranks or 1)[0]
+        run.until(lambda: run.output.count("took") == 3)
+        assert "saved" not in run.output
+        os.kill(master, signal.SIGTERM)
+        run.until(lambda: "saved 3" in run.output)
+
+
 def test_sigterm_with_a_worker_gone_is_no_orderly_stop(tmp_path):
     with toy(tmp_path, 3, "quick", *["wait"] * 3) as run:
         pids = pids_once_all_wait(run, 3)

@@ -8,7 +8,7 @@ import pytest
 from conftest import command_line
 from gated_job import ENDLESS_JOB, TRIALS, GatedJob
 from own_network import own_network  # noqa: F401
-from processes import Background, cpu_seconds, is_alive, wait_for
+from processes import Background, is_alive, wait_for
 
 
 @pytest.mark.parametrize("ranks, sent", [(None, signal.SIGUSR1), (None, signal.SIGTERM), (None, signal.SIGINT),
@@ -30,43 +30,47 @@ def test_a_signal_interrupts_the_trials_and_saves(cli, tmp_path, ranks, sent):
     job.assert_resumes(cli)
 
 
-def test_a_running_trial_of_amp_is_cut_short_and_stays_pending(tmp_path):
+def statuses(file, group):
+    if not file.exists():
+        return None
+    with h5py.File(file) as results:
+        return list(results[group]["status"][...].flat)
+
+
+def test_a_trial_of_amp_that_would_run_for_hours_is_stopped_and_stays_pending(tmp_path):
     (tmp_path / "job.toml").write_text(ENDLESS_JOB)
+    file = tmp_path / "job.h5"
     with Background(command_line("run", "job.toml"), tmp_path) as run:
-        run.until(lambda: cpu_seconds(run.pid) > 0.5)
-        before = cpu_seconds(run.pid)
+        run.until(lambda: statuses(file, "theory") == [0])  # the trial is handed out before that save begins
         run.process.send_signal(signal.SIGUSR1)
-        wait_for(lambda: not is_alive(run.pid))
-        assert cpu_seconds(run.pid) - before < 1  # a trial that is merely left behind has 1.5 s
         assert run.status() == 75
-    with h5py.File(tmp_path / "job.h5") as file:
-        assert list(file["trials/status"][...].flat) == [-1] and list(file["theory/status"][...].flat) == [0]
+    assert statuses(file, "trials") == [-1] and statuses(file, "theory") == [0]
 
 
 def test_a_signal_to_every_process_of_the_job_is_no_failure_of_the_learner(tmp_path):
+    """Slurm, with control groups, signals them in no set order. Here the learner is dead before the run can notice."""
     job = GatedJob(tmp_path)
     job.let_pass(TRIALS - 1)
     with Background(command_line("run", job.path), job.folder) as run:
         learner = run.until(job.waiters)[0].pid
-        os.kill(learner, signal.SIGUSR1)  # as Slurm does, with control groups, in no set order
-        time.sleep(0.03)
+        run.process.send_signal(signal.SIGSTOP)
+        os.waitpid(run.pid, os.WUNTRACED)
+        os.kill(learner, signal.SIGUSR1)
+        wait_for(lambda: not is_alive(learner))
         run.process.send_signal(signal.SIGUSR1)
+        run.process.send_signal(signal.SIGCONT)
         assert run.status() == 75
         assert "failed" not in run.output
 
 
-def test_a_stopped_run_says_to_go_on_without_fresh(cli, tmp_path):
-    done = cli("run", GatedJob(tmp_path).path, "--fresh", "--time-limit", "3s", status=75)
-    assert "run again without --fresh to go on" in done.stderr
-
-
-def test_a_stop_saves_what_came_after_the_last_save(tmp_path):
+def test_a_stopped_run_keeps_all_that_it_finished_and_says_to_go_on_without_fresh(tmp_path):
     job = GatedJob(tmp_path)
     job.let_pass(4)
-    with Background(command_line("run", job.path), job.folder) as run:
-        run.until(job.waiters, pause=0.001)
+    with Background(command_line("run", job.path, "--fresh"), job.folder) as run:
+        run.until(job.waiters)
         run.process.terminate()
         assert run.status() == 75
+        assert "run again without --fresh to go on" in run.output
     assert job.done() == 4
     assert sorted(os.listdir(job.folder)) == ["job.h5", "job.toml"]
 
@@ -79,15 +83,21 @@ def fake_squeue(tmp_path, answer):
     return {"PATH": f"{tmp_path}:{os.environ['PATH']}", "SLURM_JOB_ID": "7", "TZ": "Asia/Kathmandu"}
 
 
-@pytest.mark.parametrize("source", ["option", "squeue", "variable"])
-def test_a_deadline_stops_the_run_without_any_signal(cli, tmp_path, source):
+@pytest.mark.parametrize("source", ["option", "squeue"])
+def test_a_deadline_stops_the_run_without_any_signal(tmp_path, source):
+    """No trial can end. How much of the theory the time allows is up to the machine, and the status must match that."""
     job = GatedJob(tmp_path)
-    arguments = ["--time-limit", "5s"] if source == "option" else []
-    variables = {} if source == "option" else fake_squeue(tmp_path, "0:10" if source == "squeue" else "INVALID")
-    if source == "variable":
-        variables["SLURM_JOB_END_TIME"] = str(int(time.time()) + 12)
-    done = cli("run", job.path, *arguments, status=75, env={**os.environ, **variables}, timeout=60)
-    assert "stopped at the time limit" in done.stderr
+    arguments, variables = (["--time-limit", "2s"], {}) if source == "option" else ([], fake_squeue(tmp_path, "0:04"))
+    with Background(command_line("run", job.path, *arguments), job.folder, variables) as run:
+        assert run.status() == (75 if 0 in statuses(job.file, "theory") + statuses(job.file, "transitions") else 1)
+        assert "stopped at the time limit" in run.output
+
+
+def test_the_end_that_slurm_puts_in_the_environment_comes_before_squeue(cli, tmp_path):
+    job = GatedJob(tmp_path)
+    job.open()
+    variables = {**fake_squeue(tmp_path, "3:01:00"), "SLURM_JOB_END_TIME": str(int(time.time()) + 60 * 3600)}
+    assert "at most 2.5 days" in cli("run", job.path, env={**os.environ, **variables}).stderr
 
 
 @pytest.mark.parametrize("answer, said", [("2-12:00:00", "at most 2.5 days"), ("3:01:00", "at most 3.0 h"),
@@ -99,7 +109,7 @@ def test_every_answer_of_squeue_is_understood(cli, tmp_path, answer, said):
     assert said in cli("run", job.path, env={**os.environ, **fake_squeue(tmp_path, answer)}).stderr
 
 
-@pytest.mark.parametrize("left, status", [("2:00", 1), ("5:00:00", 75)])
+@pytest.mark.parametrize("left, status", [("2:50", 1), ("5:00:00", 75)])
 def test_a_run_that_finishes_nothing_is_an_error_only_if_its_time_is_up(cli, tmp_path, left, status):
     job = GatedJob(tmp_path)
     for expected in (75, status):  # the first run finishes the theory

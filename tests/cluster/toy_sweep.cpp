@@ -1,7 +1,8 @@
 // A sweep without physics, through which test_master.py drives the master and its workers.
 //
 // Usage: toy_sweep SAVE TASK...
-//   SAVE is "quick", "failing", or "patient" for a first save that ends only when every task has been handed out.
+//   SAVE is "quick", "failing", "patient" for a first save that ends only when every task has been handed out, or
+//   "never" for no save before a stop, and no end to the wait for tasks after it.
 //   A TASK is "echo:BYTES", "throw", "wait" (until interrupted), "deaf" (never returns) or "twice" (comes back once).
 // Prints a line for each result, failure and save, and "waiting RANK PID" when a task that does not end has begun.
 // A rank that enters MPI_Finalize creates the file "finalizing".
@@ -101,7 +102,9 @@ int run(World& world, const std::vector<std::string>& arguments) {
     return 0;
   }
   ToyLedger ledger(arguments.at(0), {arguments.begin() + 1, arguments.end()});
-  const Ending ending = run_master(world, ledger, toy, {.heartbeat = kQuickHeartbeat, .long_grace = 3});
+  const MasterOptions usual{.heartbeat = kQuickHeartbeat, .grace = 3};
+  const MasterOptions never{.saving = {.expected_seconds = 1e9}, .grace = kNever};
+  const Ending ending = run_master(world, ledger, toy, arguments[0] == "never" ? never : usual);
   say("ended by " + (ending.signal != 0 ? signal_name(ending.signal) : "itself"));
   return 0;
 }
