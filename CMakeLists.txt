@@ -15,7 +15,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-math-errn
 option(BUILD_TESTING "Build the tests" ON)
 
 find_package(Threads REQUIRED)
-find_package(Boost 1.74 REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 # Eigen 5 refuses a request for 3.4, and Eigen 3.4 a range that reaches 5.
 find_package(Eigen3 REQUIRED NO_MODULE)

@@ -22,6 +22,14 @@ constexpr const char* kExamples = R"(Examples:
 
 Exit status: 0 done; 2 bad input, nothing written; 75 stopped early, run again to go on; 1 anything else.)";
 
+/// From version 2.5 on, CLI11 would fill the lines of a footer as if it were prose.
+class VerbatimFooter : public CLI::Formatter {
+  std::string make_footer(const CLI::App* /*app*/) const override { return ""; }
+  std::string make_help(const CLI::App* app, std::string name, CLI::AppFormatMode mode) const override {
+    return Formatter::make_help(app, name, mode) + Formatter::make_footer(app);
+  }
+};
+
 void add_option(CLI::App& app, const Option& option) {
   CLI::Option* added = std::visit(
       [&]<class T>(T* target) {
@@ -45,7 +53,7 @@ int dispatch(int argc, char** argv) {
   const std::vector<Command> commands{run_command(),   plan_command(),     status_command(), slurm_command(),
                                       solve_command(), generate_command(), score_command(),  fit_command()};
   CLI::App app("Phase diagrams of feature learning: state evolution and AMP trials for Y = g(FX).", "spinodal");
-  app.footer(kExamples);
+  app.footer(kExamples)->formatter(std::make_shared<VerbatimFooter>());
   app.set_version_flag("--version", "spinodal " + version() + (commit().empty() ? "" : " (" + commit() + ")"));
   app.require_subcommand(0, 1);
   for (const Command& command : commands) {

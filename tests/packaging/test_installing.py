@@ -40,6 +40,8 @@ def test_an_installation_that_was_moved_runs_plots_and_links(tmp_path):
     assert all(name.startswith('"spinodal/') or name[1:-1].isidentifier() for name in included)
 
 
+@pytest.mark.skipif(sys.prefix != "/usr" or not shutil.which("dpkg-deb"),
+                    reason="dpkg can name only the libraries that it has installed")
 def test_the_debian_package_has_the_product_and_names_what_it_needs(tmp_path):
     call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path)
     package, = tmp_path.glob("spinodal_*.deb")
