@@ -91,12 +91,12 @@ def missing_from_manual(names):
 
 
 def flags_in(help_text):
-    return set(re.findall(r"^  (-[-a-z]+)", help_text, re.MULTILINE)) - {"-h", "--"}
+    return set(re.findall(r"^ {2,10}(-[-a-z]+)", help_text, re.MULTILINE)) - {"-h", "--"}
 
 
 def test_the_manual_has_every_command_and_flag(cli, capsys):
     overview = cli("--help").stdout
-    commands = re.findall(r"^  (\w+) ", overview.split("Subcommands:")[1].split("\n\n")[0], re.MULTILINE)
+    commands = re.findall(r"^  (\w+) ", overview.lower().split("subcommands:")[1].split("\n\n")[0], re.MULTILINE)
     assert set(commands) >= {"run", "plan", "status", "slurm", "solve", "generate", "score", "fit"}
     helps = [overview, *(cli(name, "--help").stdout for name in commands)]
     for main in (command.main, export.main):

@@ -1,4 +1,5 @@
 """Every shipped job, shrunk with --set."""
+import sys
 import tomllib
 
 import numpy as np
@@ -48,6 +49,9 @@ def shrinking(job, figures):
             changes |= {f"{table}.atoms": atoms, f"{table}.count": count}
     changes |= {"trials.pi": 1 for path, pi in leaves(job.get("trials", {}), "trials")
                 if path == "trials.pi" and isinstance(pi, float) and pi * ATOMS < 1}
+    # The Python that has the modules is Debian's only where the tests run under that.
+    changes |= {path: [sys.executable, *words[1:]] for path, words in leaves(job.get("algorithms", {}), "algorithms")
+                if path.endswith(".command") and words[0] == "/usr/bin/python3"}
     return [word for path, value in changes.items() for word in ("--set", f"{path}={value}")]
 
 

@@ -8,6 +8,7 @@
 #include "model/sample_mean.hpp"
 #include "numerics/gaussian.hpp"
 #include "numerics/random.hpp"
+#include "spinodal/parameters.hpp"
 
 using namespace spinodal;
 
