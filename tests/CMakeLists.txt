@@ -21,3 +21,5 @@ endforeach()
 
 # Trials are compared with the prediction.
 target_link_libraries(learn_test PRIVATE spinodal_theory)
+# Its plain engine does numerical work of its own. These options come after the target's.
+set_source_files_properties(learn/control_test.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -112,9 +112,9 @@ Fit scaled(Fit fit, double scale) {
 bool in_data_units(std::string_view key) { return key == "delta" || key == "outlier_delta"; }
 
 /// The algorithm and the model that the options ask for, on data of any scale whose rows have no means.
-class Learner {
+class Fitter {
  public:
-  explicit Learner(const FitOptions& options) : options_(options) {
+  explicit Fitter(const FitOptions& options) : options_(options) {
     const Method& method = find_method(options.algorithm);
     const auto is_setting = [&](std::string_view name) {
       return std::ranges::count(method.keys, name, &Key::name) > 0;
@@ -214,18 +214,18 @@ Key fit_key(const Method& method, std::string_view name) {
 }
 
 Fit fit(const Matrix& y, const FitOptions& options) {
-  const Learner learner(options);
+  const Fitter fitter(options);
   const Support support = support_of(y);
   check_sizes(y, support, options);
-  learner.check_range(y);
+  fitter.check_range(y);
   const BlasThreads threads(options.threads);
   Matrix data = restricted(y, support);
-  const double unit = learner.keeps_scale() ? root_mean_square(data) : 1;
+  const double unit = fitter.keeps_scale() ? root_mean_square(data) : 1;
   divide(data, unit);
 
-  const Factorizer factor = [&](const Matrix& part, Index atoms) { return learner(part, atoms, unit); };
-  Fit result = learner.expects_means() ? factor(data, options.atoms) : factor_with_means(data, options.atoms, factor);
-  if (learner.is_linear()) result.residual = misfit(data, result);
+  const Factorizer factor = [&](const Matrix& part, Index atoms) { return fitter(part, atoms, unit); };
+  Fit result = fitter.expects_means() ? factor(data, options.atoms) : factor_with_means(data, options.atoms, factor);
+  if (fitter.is_linear()) result.residual = misfit(data, result);
   return scaled(extended(result, support, y), unit);
 }
 

@@ -91,19 +91,19 @@ Learned read_answer(const fs::path& file, const Observation& seen) {
   return learned;
 }
 
-Learned learn_with(std::vector<std::string> words, const Lesson& lesson) {
+Learned learn_with(std::vector<std::string> words, const LearningProblem& problem) {
   const ScratchFolder folder;
   const fs::path data = folder / "DATA.h5";
   const fs::path answer = folder / "ESTIMATE.h5";
-  write_observation(data, lesson.seen, lesson.model, static_cast<std::int64_t>(lesson.seed >> kSeedShift));
+  write_observation(data, problem.seen, problem.model, static_cast<std::int64_t>(problem.seed >> kSeedShift));
   words.insert(words.end(), {data.string(), answer.string()});
   ChildResult child =
-      run_child(words, {.timeout = lesson.setting("timeout"), .threads = lesson.threads, .stop = lesson.stop});
-  if (child.interrupted) return {.outcome = Outcome::interrupted};
+      run_child(words, {.timeout = problem.setting("timeout"), .threads = problem.threads, .stop = problem.stop});
+  if (child.interrupted) throw Interruption{};
   if (child.failure.empty() && !fs::exists(answer)) child.failure = "did not write ESTIMATE.h5, its last argument";
   if (child.failure.empty()) {
     try {
-      return read_answer(answer, lesson.seen);
+      return read_answer(answer, problem.seen);
     } catch (const InputError& error) {
       child.failure = fmt::format("gave a malformed answer ({})", error.what());
     }
@@ -112,6 +112,19 @@ Learned learn_with(std::vector<std::string> words, const Lesson& lesson) {
   const std::string printed = child.output.empty() ? " nothing" : ":\n" + store::valid_utf8(child.output);
   throw std::runtime_error(fmt::format("{} {}; it printed{}", words.front(), child.failure, printed));
 }
+
+class External final : public OneStepLearner {
+ public:
+  External(std::vector<std::string> words, const LearningProblem& problem)
+      : words_(std::move(words)), problem_(problem) {}
+  std::optional<Estimate> estimate() override { return std::nullopt; }
+
+ private:
+  Learned learn() override { return learn_with(words_, problem_); }
+
+  std::vector<std::string> words_;
+  const LearningProblem& problem_;
+};
 
 Demand assumed_demand(const Parameters& /*model*/, const Shape& shape, const Assignments& settings, Start /*start*/) {
   const auto [n, r, p] = std::array{double(shape.n), double(shape.r), double(shape.p)};
@@ -160,7 +173,8 @@ Method external_method(const ExternalProgram& program) {
             return "an external program never sees the truth; give it a [[trials]] table with start = \"blind\"";
           },
           .demand = assumed_demand,
-          .learn = [words = program.words](const Lesson& lesson) { return learn_with(words, lesson); }};
+          .learner = [words = program.words](
+                         const LearningProblem& problem) { return std::make_unique<External>(words, problem); }};
 }
 
 }  // namespace spinodal

@@ -3,7 +3,6 @@
 #include "learn/amp/amp.hpp"
 #include "learn/full/amp_full.hpp"
 #include "learn/gibbs/gibbs.hpp"
-#include "learn/layers/layered_amp.hpp"
 #include "learn/rie.hpp"
 #include "learn/sparse/baselines.hpp"
 #include "learn/trial.hpp"
@@ -12,13 +11,8 @@
 namespace spinodal {
 
 std::span<const Method> built_in_methods() {
-  static const std::vector<Method> methods{with_hidden_layers(amp_method()),
-                                           amp_full_method(),
-                                           mod_method(),
-                                           ksvd_method(),
-                                           l1_method(),
-                                           gibbs_method(),
-                                           rie_method()};
+  static const std::vector<Method> methods{amp_method(), amp_full_method(), mod_method(), ksvd_method(),
+                                           l1_method(),  gibbs_method(),    rie_method()};
   return methods;
 }
 

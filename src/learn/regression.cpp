@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "learn/interruption.hpp"
+#include "learn/learner.hpp"
 #include "numerics/products.hpp"
 
 namespace spinodal {

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <limits>
+#include <thread>
 
-#include "learn/interruption.hpp"
 #include "model/model.hpp"
 #include "numerics/linalg.hpp"
 #include "numerics/products.hpp"
@@ -21,11 +22,14 @@ namespace {
 constexpr Index kMostWidths = 4;
 constexpr Index kValuesForEachWidth = 16;
 constexpr double kWidthRatio = 3;
-constexpr double kDoubt = 2;         ///< a weight is dropped once its square is under this many times its variance
+constexpr double kSignificance = 2;  ///< a weight is dropped once its square is under this many times its variance
 constexpr double kDependent = 1e-8;  ///< a term with less than this share of its length left lies in the others' span
 
 /// Singular values come from Y Y^T, which resolves a noise down to this share of the second moment of Z.
 constexpr double kLeastNoise = 1e-13;
+
+constexpr Index kBlockColumns = 192;
+constexpr std::chrono::milliseconds kStopPeriod{50};
 
 /// A function of the singular values, with the derivative of each component in its own value.
 struct Shrinkage {
@@ -96,8 +100,8 @@ std::vector<double> shrink_factors(const std::vector<double>& y, double excess, 
     const double square = dot(phi.value, phi.value);
     const Traces traces = jacobian_traces(phi, y, excess);
     const double overlap = -delta * traces.first;
-    const double doubt = kDoubt * delta * (square + delta * traces.second);
-    const double weight = overlap * overlap > doubt ? (overlap - doubt / overlap) / square : 0;
+    const double bar = kSignificance * delta * (square + delta * traces.second);
+    const double weight = overlap * overlap > bar ? (overlap - bar / overlap) / square : 0;
     for (Index i = 0; i < size; ++i) factors[i] += weight * phi.value[i] / y[i];
     terms.push_back(std::move(phi));
   }
@@ -105,11 +109,32 @@ std::vector<double> shrink_factors(const std::vector<double>& y, double excess, 
   return factors;
 }
 
+/// Eigen's solver cannot be interrupted, so after a stop it is left to finish on a thread of its own.
+Spectrum spectrum_unless_stopped(Matrix gram, const std::stop_token& stop) {
+  std::packaged_task<Spectrum()> task([gram = std::move(gram)] { return eigen_symmetric(gram); });
+  std::future<Spectrum> spectrum = task.get_future();
+  std::thread(std::move(task)).detach();
+  while (spectrum.wait_for(kStopPeriod) != std::future_status::ready) check_stop(stop);
+  return spectrum.get();
+}
+
+/// a b, in blocks of columns between which a stop is heeded.
+Matrix product_unless_stopped(Operand<double> a, Operand<double> b, const std::stop_token& stop) {
+  Matrix out(a.transposed ? a.cols : a.rows, b.transposed ? b.rows : b.cols);
+  for (Index first = 0; first < out.cols(); first += kBlockColumns) {
+    check_stop(stop);
+    Operand<double> block = b;
+    block.data += first * (b.transposed ? 1 : b.stride);
+    (b.transposed ? block.rows : block.cols) = std::min(kBlockColumns, out.cols() - first);
+    multiply(1, a, block, 0, out.col(first).data());
+  }
+  return out;
+}
+
 Matrix denoised(const Matrix& y, double delta, const std::stop_token& stop) {
   const bool wide = y.rows() <= y.cols();
   const Operand<double> flat = wide ? whole(y) : whole(y).t();
-  const Spectrum spectrum = eigen_symmetric(product(flat, flat.t()));
-  check_stop(stop);
+  const Spectrum spectrum = spectrum_unless_stopped(product_unless_stopped(flat, flat.t(), stop), stop);
   const double least = std::numeric_limits<double>::epsilon() * std::max(spectrum.values.back(), delta);
   std::vector<double> singular;
   for (const double value : spectrum.values) singular.push_back(std::sqrt(std::max(value, least)));
@@ -118,19 +143,27 @@ Matrix denoised(const Matrix& y, double delta, const std::stop_token& stop) {
       shrink_factors(singular, static_cast<double>(std::abs(y.cols() - y.rows())), delta);
   Matrix shrunk = spectrum.vectors;
   for (Index i = 0; i < shrunk.cols(); ++i) rescale(factors[i], shrunk.col(i));
-  const Matrix filter = product(whole(shrunk), whole(spectrum.vectors).t());
-  check_stop(stop);
-  return wide ? product(whole(filter), whole(y)) : product(whole(y), whole(filter));
+  const Matrix filter = product_unless_stopped(whole(shrunk), whole(spectrum.vectors).t(), stop);
+  return product_unless_stopped(whole(wide ? filter : y), whole(wide ? y : filter), stop);
 }
 
-Learned run(const Lesson& lesson) {
-  const Matrix& y = lesson.seen.y;
-  if (lesson.observe) lesson.observe({.z = y});
-  const double delta = lesson.model.delta;
-  Learned result{.estimate = {.z = delta > 0 ? denoised(y, delta, lesson.stop) : y}, .iterations = 1};
-  if (lesson.observe) lesson.observe(result.estimate);
-  return result;
-}
+class Rie final : public OneStepLearner {
+ public:
+  explicit Rie(const LearningProblem& problem) : problem_(problem) {}
+
+  std::optional<Estimate> estimate() override {
+    return learned().iterations > 0 ? learned().estimate : Estimate{.z = problem_.seen.y};
+  }
+
+ private:
+  Learned learn() override {
+    const Matrix& y = problem_.seen.y;
+    const double delta = problem_.model.delta;
+    return {.estimate = {.z = delta > 0 ? denoised(y, delta, problem_.stop) : y}, .iterations = 1};
+  }
+
+  const LearningProblem& problem_;
+};
 
 std::optional<std::string> objection(const Parameters& model, Start /*start*/) {
   if (model.activation != "linear") return "rie needs activation = \"linear\"; use amp for the others";
@@ -158,7 +191,7 @@ Method rie_method() {
           .revision = "1",
           .objection = objection,
           .demand = demand,
-          .learn = interruptible<run>};
+          .learner = make_learner<Rie>};
 }
 
 }  // namespace spinodal

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "learn/spectral.hpp"
 #include "numerics/vectors.hpp"
@@ -43,54 +42,33 @@ Belief from_copy(const Matrix& f_copy, const Prior& prior, double eta) {
   return belief;
 }
 
-Belief prior_or_copy(const Lesson& lesson, const Model& model) {
-  const Observation& seen = lesson.seen;
+Belief prior_or_copy(const LearningProblem& problem, const Model& model) {
+  const Observation& seen = problem.seen;
   if (seen.f_copy.empty()) return {Matrix(seen.y.rows(), seen.atoms), model.f_prior.variance()};
-  return from_copy(seen.f_copy, model.f_prior, lesson.model.eta);
+  return from_copy(seen.f_copy, model.f_prior, problem.model.eta);
 }
 
-Belief starting_f(const Lesson& lesson, const Model& model) {
+Belief starting_f(const LearningProblem& problem, const Model& model) {
   const Prior& prior = model.f_prior;
-  Belief blind = prior_or_copy(lesson, model);
-  if (lesson.informed == nullptr) return blind;
-  Belief informed = blurred(lesson.informed->f, prior, lesson.setting("overlap"), Random(lesson.seed, "start of F"));
+  Belief blind = prior_or_copy(problem, model);
+  if (problem.informed == nullptr) return blind;
+  Belief informed = blurred(problem.informed->f, prior, problem.setting("overlap"), Random(problem.seed, "start of F"));
   return informed.variance < blind.variance ? std::move(informed) : std::move(blind);
 }
 
-Belief starting_x(const Lesson& lesson, const Model& model) {
-  const Observation& seen = lesson.seen;
+Belief starting_x(const LearningProblem& problem, const Model& model) {
+  const Observation& seen = problem.seen;
   const Prior& prior = model.x_prior;
-  const Random random(lesson.seed, "start of X");
-  if (lesson.informed != nullptr) return blurred(lesson.informed->x, prior, lesson.setting("overlap"), random);
+  const Random random(problem.seed, "start of X");
+  if (problem.informed != nullptr) return blurred(problem.informed->x, prior, problem.setting("overlap"), random);
 
   const bool stuck = model.channel(false).activation().even() && prior.mean() == 0;
-  if (!stuck || seen.f_copy.empty() || !lesson.model.layers.empty()) {
+  if (!stuck || seen.f_copy.empty() || !problem.model.layers.empty()) {
     return {Matrix(seen.atoms, seen.y.cols(), prior.mean()), prior.variance()};
   }
-  Matrix x = spectral_directions(seen.f_copy, seen.y, random, lesson.stop);
+  Matrix x = spectral_directions(seen.f_copy, seen.y, random, problem.stop);
   rescale(std::sqrt(kSpectralOverlap * prior.variance() * static_cast<double>(seen.atoms)), x.values());
   return {std::move(x), (1 - kSpectralOverlap) * prior.variance()};
-}
-
-Matrix sample_atoms(const Matrix& y, Index atoms, std::uint64_t seed) {
-  const Random random(seed, "first atoms");
-  std::vector<double> rank(y.cols());
-  random.uniform(0, rank);
-  std::vector<Index> order(y.cols());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](Index column) { return rank[column]; });
-
-  Matrix f(y.rows(), atoms);
-  auto next = order.begin();
-  for (Index j = 0; j < atoms; ++j) {
-    const auto atom = f.col(j);
-    while (next != order.end() && norm(atom) == 0) {
-      std::ranges::transform(y.col(*next++), atom.begin(), [](double entry) { return std::isnan(entry) ? 0 : entry; });
-    }
-    if (norm(atom) == 0) random.normal(1 + j, atom);
-    rescale(std::sqrt(static_cast<double>(y.rows())) / norm(atom), atom);
-  }
-  return f;
 }
 
 }  // namespace spinodal

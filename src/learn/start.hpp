@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
-
-#include "learn/method.hpp"
+#include "learn/learner.hpp"
 #include "model/model.hpp"
 #include "numerics/random.hpp"
 
@@ -33,18 +31,14 @@ inline Belief blurred(const Matrix& truth, const Prior& prior, double overlap, c
 Belief from_copy(const Matrix& f_copy, const Prior& prior, double eta);
 
 /// What is known of F without Y.
-Belief prior_or_copy(const Lesson& lesson, const Model& model);
+Belief prior_or_copy(const LearningProblem& problem, const Model& model);
 
 /// Where F starts: from its copy, or the prior's mean without one; or near the truth, at the setting "overlap", if the
 /// start is informed and that is nearer.
-Belief starting_f(const Lesson& lesson, const Model& model);
+Belief starting_f(const LearningProblem& problem, const Model& model);
 
 /// Where X starts: near the truth if the start is informed, and otherwise at the prior's mean. Where an even
 /// activation makes that a fixed point and there is a copy of F, at a spectral estimate.
-Belief starting_x(const Lesson& lesson, const Model& model);
-
-/// Distinct columns of y in random order, as atoms with entries of mean square 1. Unseen entries count as 0. Random
-/// directions stand in for columns of zeros, and for those that y lacks.
-Matrix sample_atoms(const Matrix& y, Index atoms, std::uint64_t seed);
+Belief starting_x(const LearningProblem& problem, const Model& model);
 
 }  // namespace spinodal

@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
 #include <cmath>
 
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
 
+#include "learn/runner.hpp"
 #include "learn/score/releasing.hpp"
 #include "model/keys.hpp"
 #include "spinodal/error.hpp"
@@ -18,10 +18,6 @@ namespace {
 
 /// A blind trial on a larger instance frees the truth while it runs, and draws it again for the score.
 constexpr double kBytesWorthFreeing = 64e6;
-
-using Clock = std::chrono::steady_clock;
-
-double seconds_since(Clock::time_point begin) { return std::chrono::duration<double>(Clock::now() - begin).count(); }
 
 /// Why the student's beliefs do not fit what it is handed.
 std::optional<std::string> mismatch(const Parameters& teacher, const Parameters& student) {
@@ -40,15 +36,14 @@ std::optional<std::string> mismatch(const Parameters& teacher, const Parameters&
   return std::nullopt;
 }
 
-Lesson lesson_for(const Observation& seen, const Algorithm& algorithm, std::uint64_t seed,
-                  const TrialOptions& options) {
+LearningProblem problem_for(const Observation& seen, const Algorithm& algorithm, std::uint64_t seed,
+                            const TrialOptions& options) {
   if (const auto reason = objection(algorithm, seen.model, options.start)) throw InputError(*reason);
   return {.seen = seen,
           .model = with(seen.model, algorithm.assume),
           .settings = algorithm.settings,
           .seed = seed,
-          .threads = options.threads,
-          .stop = options.stop};
+          .threads = options.threads};
 }
 
 }  // namespace
@@ -94,8 +89,8 @@ std::optional<std::string> objection(const Algorithm& algorithm, const Parameter
 
 Learned run_algorithm(const Observation& seen, const Algorithm& algorithm, std::uint64_t seed,
                       const TrialOptions& options) {
-  const TrialOptions blind{.start = Start::blind, .threads = options.threads, .stop = options.stop};
-  Learned learned = algorithm.method.learn(lesson_for(seen, algorithm, seed, blind));
+  const LearningProblem problem = problem_for(seen, algorithm, seed, {.threads = options.threads});
+  Learned learned = run_learner(algorithm.method.learner, problem, {.stop = options.stop}).learned;
   if (learned.outcome != Outcome::interrupted && !is_finite(learned.estimate)) learned.outcome = Outcome::diverged;
   return learned;
 }
@@ -105,28 +100,21 @@ TrialResult run_trial(const Parameters& teacher, const InstanceId& id, const Alg
   Instance instance = plant(teacher, id, options.stop);
   if (options.stop.stop_requested()) return {.outcome = Outcome::interrupted};
   const ScoreOptions scoring{.informed = options.start == Start::informed};
-  Lesson lesson = lesson_for(instance.seen, algorithm, student_seed(teacher, id), options);
-  if (scoring.informed) lesson.informed = &instance.truth;
+  LearningProblem problem = problem_for(instance.seen, algorithm, student_seed(teacher, id), options);
+  if (scoring.informed) problem.informed = &instance.truth;
   const bool set_aside =
       !scoring.informed && !options.trace && instance_bytes(teacher, shape_of(teacher, id.atoms)) > kBytesWorthFreeing;
   if (set_aside) instance.truth = {};
 
-  TrialResult result;
+  RunOptions running{.stop = options.stop, .checkpoint = options.checkpoint};
+  if (options.trace) running.measure = [&](const Estimate& estimate) { return score(instance, estimate, scoring).mse; };
+  auto [learned, trace, seconds] = run_learner(algorithm.method.learner, std::move(problem), running);
+  TrialResult result{.outcome = learned.outcome,
+                     .iterations = learned.iterations,
+                     .seconds = seconds,
+                     .trace = std::move(trace),
+                     .autocorrelation_time = learned.autocorrelation_time};
   result.score.mse.inner_f.assign(teacher.layers.size(), kNaN);
-  double tracing = 0;
-  if (options.trace) {
-    lesson.observe = [&](const Estimate& estimate) {
-      const auto begin = Clock::now();
-      result.trace.push_back(score(instance, estimate, scoring).mse);
-      tracing += seconds_since(begin);
-    };
-  }
-  const auto begin = Clock::now();
-  Learned learned = algorithm.method.learn(lesson);
-  result.seconds = seconds_since(begin) - tracing;
-  result.iterations = learned.iterations;
-  result.outcome = learned.outcome;
-  result.autocorrelation_time = learned.autocorrelation_time;
   if (learned.outcome == Outcome::interrupted || learned.outcome == Outcome::diverged) return result;
 
   if (set_aside) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "learn/checkpoint.hpp"
 #include "learn/method.hpp"
 #include "spinodal/score.hpp"
 
@@ -32,6 +33,7 @@ struct TrialOptions {
   bool trace = false;
   int threads = 1;
   std::stop_token stop;
+  Checkpoint* checkpoint = nullptr;
 };
 
 struct TrialResult {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <span>
+#include <vector>
 
 #include "spinodal/matrix.hpp"
 
@@ -49,6 +51,14 @@ inline double normalise(std::span<double> x) {
 
 inline double squared_distance(std::span<const double> a, std::span<const double> b) {
   return sum_of(a.size(), [=](std::size_t i) { return (a[i] - b[i]) * (a[i] - b[i]); });
+}
+
+/// The middle value, or the larger of the two.
+template <class T>
+T upper_median(std::vector<T> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
 }
 
 }  // namespace spinodal

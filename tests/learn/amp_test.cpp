@@ -2,9 +2,9 @@
 #include <cmath>
 #include <limits>
 
-#include "learn/amp/solver.hpp"
-#include "learn/amp/verdict.hpp"
+#include "learn/amp/cpu/kernels.hpp"
 #include "learn/planting.hpp"
+#include "model/prior.hpp"
 #include "numerics/products.hpp"
 #include "numerics/vectors.hpp"
 #include "theory/line.hpp"
@@ -50,22 +50,6 @@ void check_undamped_trace(const std::string& text, Index atoms, int count, int s
     BOOST_TEST_INFO("step " << step);
     BOOST_TEST(off(mean[step], predicted[step].x) < allowed);
   }
-}
-
-double relative_distance(const Matrix& a, const Matrix& b) {
-  return std::sqrt(squared_distance(a.values(), b.values())) / norm(b.values());
-}
-
-/// Of a dictionary that stays as it is given.
-amp::Verdict verdict_on(const Observation& seen, const Matrix& f) {
-  const Model model(seen.model);
-  const amp::Basis basis;
-  const amp::Problem problem{.seen = seen, .model = model, .basis = basis, .on_sphere = true};
-  amp::ThreadPool pool(1);
-  amp::Solver<float> solver(problem, amp::guess_f<float>({f, 0}), amp::prior_x<float>(problem, pool), pool);
-  amp::Movement moved;
-  for (int step = 0; step < 100; ++step) moved = solver.step({.damping = 0.4, .heat = 1e-4, .hold_f = true});
-  return amp::judge(solver.layer(), moved, seen.model.rho, 1);
 }
 
 /// Runs the action with each instruction set of this CPU, the one without vectors first.
@@ -169,28 +153,25 @@ BOOST_AUTO_TEST_CASE(a_blind_start_recovers_the_dictionary_of_each_sparse_prior)
   for (const std::string keys : {"x_prior=binary", "x_prior=exponential", "x_prior=laplace", "x_mean=-1",
                                  "f_prior=binary", "f_rho=0.5", "observed=0.7"}) {
     BOOST_TEST_INFO_SCOPE(keys);
-    const Errors errors = trial_of("alpha=1 rho=0.1 pi=8 delta=1e-4 " + keys, 48).score.mse;
-    BOOST_TEST(errors.f < 0.01);
-    BOOST_TEST(errors.z < 1e-4);  // better than Y itself
+    BOOST_TEST(mostly("alpha=1 rho=0.1 pi=8 delta=1e-4 " + keys, 48, algorithm_of("amp"), [](const Errors& errors) {
+      return errors.f < 0.01 && errors.z < 1e-4;  // better than Y itself
+    }));
   }
 }
 
 BOOST_AUTO_TEST_CASE(a_blind_start_separates_dense_binary_sources_and_finds_the_lengths_of_their_atoms) {
-  // Four in five succeed, and which ones changes with the CPU. With X known, least squares has the error delta/(pi -
-  // 1).
-  const Parameters model = model_of("alpha=2 pi=30 x_prior=binary delta=1e-3");
-  int separated = 0;
-  for (std::uint64_t trial = 0; trial < 12; ++trial) {
-    const Errors errors = run_trial(model, {.atoms = 32, .trial = trial}, algorithm_of("amp")).score.mse;
-    if (!(errors.f < 0.01)) continue;
-    ++separated;
-    BOOST_TEST(off(errors.f, 1e-3 / 29) < 0.15, "trial " << trial);
-  }
-  BOOST_TEST(separated >= 6);
+  // Four in five succeed. With X known, least squares has the error delta / (pi - 1).
+  const auto separated = [](const Errors& errors) {
+    if (!(errors.f < 0.01)) return false;
+    BOOST_TEST(off(errors.f, 1e-3 / 29) < 0.15);
+    return true;
+  };
+  BOOST_TEST(mostly("alpha=2 pi=30 x_prior=binary delta=1e-3", 32, algorithm_of("amp"), separated, 7));
 }
 
 BOOST_AUTO_TEST_CASE(a_poor_copy_tells_the_order_and_signs_of_the_atoms) {
-  BOOST_TEST(recoveries("alpha=0.5 rho=0.2 pi=6 delta=1e-4 eta=1", 128, 1) == 1);
+  BOOST_TEST(mostly("alpha=0.5 rho=0.2 pi=6 delta=1e-4 eta=1", 128, algorithm_of("amp"),
+                    [](const Errors& errors) { return errors.f < 0.01; }));
 }
 
 BOOST_AUTO_TEST_CASE(a_blind_start_completes_a_matrix_and_separates_outliers) {
@@ -286,28 +267,6 @@ BOOST_AUTO_TEST_CASE(divergence_is_a_status_and_the_damping_that_adjusts_itself_
   BOOST_TEST(std::isnan(wild.score.mse.x));
   BOOST_TEST(is_finite(run_algorithm(instance_of(text, 16).seen, undamped, 1).estimate));
   BOOST_TEST(trial_of(text, 16).score.mse.z < 1e-4);
-}
-
-BOOST_AUTO_TEST_CASE(a_verdict_finds_twins_and_shears_from_the_data_alone) {
-  const Instance instance = instance_of("alpha=0.75 pi=8 rho=0.1 delta=1e-4", 64);
-  const amp::Verdict right = verdict_on(instance.seen, instance.truth.f);
-  BOOST_TEST(right.clean());
-
-  Matrix twinned = instance.truth.f;
-  std::ranges::copy(twinned.col(3), twinned.col(7).begin());
-  const amp::Verdict on_twins = verdict_on(instance.seen, twinned);
-  BOOST_TEST((on_twins.spare && (on_twins.weakest == 3 || on_twins.weakest == 7)));
-  BOOST_TEST(on_twins.cost > right.cost);
-
-  Matrix sheared = instance.truth.f;
-  add_scaled(0.6, sheared.col(9), sheared.col(2));
-  const std::vector<amp::Shear> shears = verdict_on(instance.seen, sheared).shears;
-  BOOST_TEST_REQUIRE(shears.size() == 1U);
-  BOOST_TEST((shears[0].atom == 2 && shears[0].other == 9));
-  BOOST_TEST(off(shears[0].lack, -0.6) < 0.05);
-
-  const Matrix unrelated = plant(instance.seen.model, {.atoms = 64, .trial = 1}).truth.f;
-  BOOST_TEST(!verdict_on(instance.seen, unrelated).locked);
 }
 
 BOOST_AUTO_TEST_CASE(a_large_trial_that_sets_its_truth_aside_gets_the_same_score) {

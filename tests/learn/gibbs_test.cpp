@@ -121,7 +121,7 @@ BOOST_AUTO_TEST_CASE(sweeps_and_fresh_data_keep_the_joint_law) {
                         Case{"gaussian", 1, 0, 0, 1, false}, Case{"binary", 0.5, 0, 0, 1, true}}) {
     BOOST_TEST_INFO_SCOPE(c.law << " rho " << c.rho);
     Matrix y(kRows, kSamples);
-    const gibbs::Problem problem{y, {Matrix(kRows, kAtoms, c.f_mean), c.f_variance}, Prior(c.law, c.rho, c.x_mean)};
+    const gibbs::Target target{y, {Matrix(kRows, kAtoms, c.f_mean), c.f_variance}, Prior(c.law, c.rho, c.x_mean)};
     const double f_square = c.f_mean * c.f_mean + c.f_variance;
     const double x_square = c.rho * (1 + c.x_mean * c.x_mean);
     const double z_square = f_square * x_square + (kAtoms - 1) * std::pow(c.f_mean * c.rho * c.x_mean, 2);
@@ -141,7 +141,7 @@ BOOST_AUTO_TEST_CASE(sweeps_and_fresh_data_keep_the_joint_law) {
         rescale(std::sqrt(kDelta), y.values());
         add_scaled(1, state.z.values(), y.values());
         if (c.masked) y(0, 0) = y(1, 2) = kNaN;
-        gibbs::Chain chain(problem, state.f, state.x, step);
+        gibbs::Chain chain(target, state.f, state.x, step);
         if (!chain.sweep(kDelta)) BOOST_FAIL("a covariance could not be factored");
         state = chain.state();
         const double zeros = static_cast<double>(std::ranges::count(state.x.values(), 0.0)) / (kAtoms * kSamples);

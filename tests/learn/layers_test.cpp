@@ -63,19 +63,20 @@ BOOST_AUTO_TEST_CASE(amp_improves_on_the_copies_of_both_matrices) {
 
 BOOST_AUTO_TEST_CASE(a_blind_start_finds_the_inner_dictionary_behind_a_known_outer_matrix) {
   for (const char* between : {"linear", "relu"}) {
-    const Parameters model = model_of(std::string("alpha=2 pi=30 rho=0.1 delta=1e-4 eta=0 layer2.width=1 ") +
-                                      "layer2.delta=1e-4 layer2.activation=" + between);
-    const TrialResult result = run_trial(model, {.atoms = 32}, algorithm_of("amp", {{"steps", 400.0}}));
-    BOOST_CHECK_LT(result.score.mse.inner_f.at(0), 0.05);
+    const std::string model =
+        "alpha=2 pi=30 rho=0.1 delta=1e-4 eta=0 layer2.width=1 layer2.delta=1e-4 layer2.activation=";
+    BOOST_CHECK(mostly(model + between, 32, algorithm_of("amp", {{"steps", 400.0}}),
+                       [](const Errors& errors) { return errors.inner_f.at(0) < 0.05; }));
   }
 }
 
 BOOST_AUTO_TEST_CASE(a_linear_layer_between_unknown_matrices_is_judged_by_x) {
-  const Parameters model = model_of("alpha=2 pi=30 rho=0.1 delta=1e-4 layer2.width=1 layer2.delta=1e-4");
-  BOOST_CHECK(success_metric({}, model) == Metric::mse_x);
-  const Errors errors = run_trial(model, {.atoms = 32}, algorithm_of("amp", {{"steps", 1000.0}})).score.mse;
-  BOOST_CHECK(std::isnan(errors.f) && std::isnan(errors.inner_f.at(0)));
-  BOOST_CHECK_LT(errors.x, 0.1 * model.rho);
+  const std::string model = "alpha=2 pi=30 rho=0.1 delta=1e-4 layer2.width=1 layer2.delta=1e-4";
+  BOOST_CHECK(success_metric({}, model_of(model)) == Metric::mse_x);
+  BOOST_CHECK(mostly(model, 32, algorithm_of("amp", {{"steps", 1000.0}}), [](const Errors& errors) {
+    BOOST_CHECK(std::isnan(errors.f) && std::isnan(errors.inner_f.at(0)));
+    return errors.x < 0.01;  // a tenth of its variance
+  }));
 }
 
 BOOST_AUTO_TEST_CASE(noiseless_layers_are_recovered_exactly) {

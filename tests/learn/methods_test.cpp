@@ -79,31 +79,6 @@ BOOST_AUTO_TEST_CASE(a_seed_gives_the_same_bits_with_or_without_a_trace) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_request_to_stop_is_obeyed_within_a_step) {
-  const Instance instance = instance_of(kSmall, 16);
-  for (const Method& method : built_in_methods()) {
-    for (const Truth* start : {static_cast<const Truth*>(nullptr), &instance.truth}) {
-      BOOST_TEST_INFO_SCOPE(method.name << (start ? " informed" : " blind"));
-      const Algorithm algorithm = limited(method, 1e5);
-      const int stop_at = algorithm.settings.contains("steps") ? 3 : 1;
-      std::stop_source source;
-      int calls = 0;
-      const Learned learned = method.learn({.seen = instance.seen,
-                                            .model = instance.seen.model,
-                                            .settings = algorithm.settings,
-                                            .informed = start,
-                                            .stop = source.get_token(),
-                                            .observe = [&](const Estimate&) {
-                                              if (++calls == stop_at) source.request_stop();
-                                            }});
-      BOOST_TEST((learned.outcome == Outcome::interrupted));
-      BOOST_TEST(calls <= stop_at + 1);
-      const TrialResult trial = run_trial(instance.seen.model, {.atoms = 16}, algorithm, {.stop = source.get_token()});
-      BOOST_TEST((trial.outcome == Outcome::interrupted && std::isnan(trial.score.mse.z)));
-    }
-  }
-}
-
 BOOST_AUTO_TEST_CASE(assume_changes_the_student_and_not_the_instance) {
   const Parameters model = model_of(kSmall);
   for (const Method& method : built_in_methods()) {
@@ -196,6 +171,40 @@ BOOST_AUTO_TEST_CASE(a_copy_of_f_is_improved_to_the_mmse_also_if_x_has_a_mean) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_plateau_is_not_taken_for_the_fixed_point) {
+  // A large mean shows the support at once, and the means then wait for V. On a known support of K entries, least
+  // squares has the error delta K / (N - K), and the prior takes 0.5% off that.
+  for (const std::string mean : {"10", "100", "1000"}) {
+    const Parameters model = model_of("alpha=2 pi=0.5 rho=0.2 eta=0 delta=0.01 x_mean=" + mean);
+    for (const std::string name : {"amp", "amp-full"}) {
+      BOOST_TEST_INFO_SCOPE(name << " x_mean=" << mean);
+      const TrialResult result = run_trial(model, {.atoms = 200}, algorithm_of(name));
+      BOOST_TEST((result.outcome == Outcome::converged));
+      BOOST_TEST(result.score.mse.x == 0.01 * 0.2 / (2 - 0.2), tolerance(0.1));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_tuned_amp_reaches_the_fixed_point_of_the_full_one) {
+  // The two differ by terms of order 1/R, so their estimates must be far nearer to each other than to the truth.
+  for (const std::string keys :
+       {"eta=0 pi=0.25", "eta=0 pi=0.25 activation=sign", "eta=0 pi=0.25 activation=relu x_prior=laplace",
+        "eta=0 pi=0.25 x_prior=binary observed=0.5", "eta=0 pi=0.25 outlier_share=0.2", "eta=0.05 pi=3",
+        "eta=0.05 pi=3 x_mean=1", "eta=0.05 pi=3 outlier_share=0.3 outliers=rows"}) {
+    BOOST_TEST_INFO_SCOPE(keys);
+    const Instance instance = instance_of("alpha=1 rho=0.2 delta=0.05 " + keys, 128);
+    const Estimate full = run_algorithm(instance.seen, algorithm_of("amp-full"), 1).estimate;
+    const Estimate tuned = run_algorithm(instance.seen, algorithm_of("amp"), 1).estimate;
+    BOOST_TEST(squared_distance(tuned.x.values(), full.x.values()) <
+               0.05 * squared_distance(instance.truth.x.values(), full.x.values()));
+    if (instance.seen.model.eta > 0) {
+      BOOST_TEST(squared_distance(tuned.f.values(), full.f.values()) <
+                 0.05 * squared_distance(instance.truth.f.values(), full.f.values()));
+    }
+    BOOST_TEST(score(instance, tuned).mse.z == score(instance, full).mse.z, tolerance(0.03));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(every_prior_meets_every_channel) {
   for (const std::string x : {"", "x_prior=binary", "x_prior=exponential", "x_prior=laplace", "x_mean=1"}) {
     for (const std::string channel :
@@ -216,8 +225,8 @@ BOOST_AUTO_TEST_CASE(every_prior_meets_every_channel) {
 BOOST_AUTO_TEST_CASE(without_noise_recovery_is_exact) {
   const Parameters sensing = model_of("alpha=0.6 pi=0.03 rho=0.2 delta=0 eta=0");
   BOOST_TEST(mean_errors(sensing, 256, 1, algorithm_of("amp-full")).x < 1e-12);
-  const Parameters blind = model_of("alpha=1 pi=8 rho=0.15 delta=0");
-  BOOST_TEST(mean_errors(blind, 32, 1, algorithm_of("amp-full")).f < 1e-10);
+  BOOST_TEST(mostly("alpha=1 pi=8 rho=0.15 delta=0", 32, algorithm_of("amp-full"),
+                    [](const Errors& errors) { return errors.f < 1e-10; }));
 }
 
 BOOST_AUTO_TEST_CASE(a_blind_start_takes_a_large_mean) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "learn/trial.hpp"
 #include "model/keys.hpp"
 #include "model/planted.hpp"
+#include "numerics/vectors.hpp"
 
 namespace spinodal::testing {
 
@@ -23,6 +25,27 @@ inline Instance instance_of(const std::string& text, Index atoms) { return plant
 inline Algorithm algorithm_of(const std::string& name, const Assignments& settings = {},
                               const Assignments& assume = {}) {
   return configure(find_method(name), settings, assume);
+}
+
+inline double relative_distance(const Matrix& a, const Matrix& b) {
+  return std::sqrt(squared_distance(a.values(), b.values())) / norm(b.values());
+}
+
+/// Whether a chaotic search succeeds on most instances: trials go on until successes lead or trail by `lead`. That is
+/// Wald's sequential test, which fails a success rate p with the chance 1 / (1 + (p / (1 - p))^lead).
+inline bool mostly(const std::function<bool(std::uint64_t)>& succeeds, int lead = 3) {
+  int balance = 0;
+  for (std::uint64_t trial = 0; std::abs(balance) < lead; ++trial) balance += succeeds(trial) ? 1 : -1;
+  return balance > 0;
+}
+
+/// The same for the errors of blind trials.
+inline bool mostly(const std::string& model, Index atoms, const Algorithm& algorithm,
+                   const std::function<bool(const Errors&)>& are_good, int lead = 3) {
+  const auto succeeds = [&](std::uint64_t trial) {
+    return are_good(run_trial(model_of(model), {.atoms = atoms, .trial = trial}, algorithm).score.mse);
+  };
+  return mostly(succeeds, lead);
 }
 
 /// The mean errors of the first `count` instances. A diverged trial makes them NaN.

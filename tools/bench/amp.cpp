@@ -7,7 +7,8 @@
 #include <ctime>
 #include <string>
 
-#include "learn/amp/solver.hpp"
+#include "learn/amp/cpu/cpu_engine.hpp"
+#include "learn/dictionary/first_atoms.hpp"
 #include "learn/trial.hpp"
 #include "numerics/products.hpp"
 
@@ -36,12 +37,15 @@ Parameters central(double pi) { return {.alpha = 0.5, .pi = pi, .rho = 0.2, .del
 class Stepper {
  public:
   Stepper(const Observation& seen, int threads)
-      : model_(seen.model),
-        problem_{.seen = seen, .model = model_, .basis = basis_, .on_sphere = true},
-        pool_(threads),
-        solver_(problem_, amp::guess_f<float>({sample_atoms(seen.y, seen.atoms, 1), 0}),
-                amp::prior_x<float>(problem_, pool_), pool_) {
-    solver_.step(kStep);
+      : problem_{.seen = seen,
+                 .model = seen.model,
+                 .settings = configure(find_method("amp")).settings,
+                 .threads = threads},
+        graph_(problem_, seen.model, basis_) {
+    graph_.levels.front().on_sphere = true;
+    const amp::LevelStart start{{sample_atoms(seen.y, seen.atoms, 1), 0}, {.variance = seen.model.rho}};
+    engine_ = amp::cpu_engine(graph_, {start}, amp::Precision::float32);
+    engine_->step(kStep);
   }
 
   double flops() const { return 6.0 * static_cast<double>(problem_.seen.y.size() * problem_.seen.atoms); }
@@ -49,19 +53,18 @@ class Stepper {
   double seconds_a_step(double (*clock)() = cpu_seconds) {
     const int steps = std::max(1, static_cast<int>(kFlopsInARound / flops()));
     const auto round = [&] {
-      for (int step = 0; step < steps; ++step) solver_.step(kStep);
+      for (int step = 0; step < steps; ++step) engine_->step(kStep);
     };
     return timed(round, clock) / steps;
   }
 
  private:
-  static constexpr amp::StepOptions kStep{.damping = 0.3, .heat = 0.02, .momentum = 1};
+  static constexpr amp::StepOptions kStep{.damping = 0.3, .extra_noise = 0.02, .momentum = 1};
 
-  Model model_;
+  LearningProblem problem_;
   amp::Basis basis_;
-  amp::Problem problem_;
-  amp::ThreadPool pool_;
-  amp::Solver<float> solver_;
+  amp::FactorGraph graph_;
+  std::unique_ptr<amp::Engine> engine_;
 };
 
 double sgemm_rate() {

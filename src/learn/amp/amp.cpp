@@ -1,132 +1,33 @@
 #include "learn/amp/amp.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
-#include "learn/amp/search.hpp"
-#include "learn/amp/settle.hpp"
-#include "learn/amp/threads.hpp"
-#include "learn/score/matching.hpp"
+#include "learn/amp/control/peeling.hpp"
+#include "learn/amp/control/schedule.hpp"
+#include "learn/amp/control/settling.hpp"
+#include "learn/amp/cpu/cpu_engine.hpp"
+#include "learn/amp/driver.hpp"
 #include "learn/settings.hpp"
-#include "model/keys.hpp"
-#include "numerics/vectors.hpp"
 
 namespace spinodal {
 namespace amp {
 namespace {
 
-/// The most steps of each stage, unless the setting "steps" is given.
-constexpr std::int64_t kSettleSteps = 2000;
-constexpr std::int64_t kSearchSteps = 18000;
+constexpr double kUsualSettleSteps = 200;
 
-/// Of the steps that are given, a search leaves at least one in so many for settling.
-constexpr std::int64_t kSettleOneIn = 4;
-
-/// Finding the principal axes of more rows than this would take seconds, in which a stop would go unheeded.
-constexpr Index kMostRowsToTurn = 1024;
-
-/// From a copy of F that is any worse than this, plain AMP sticks where a search does not.
-constexpr double kLargestPlainEta = 0.3;
-
-/// The most steps.
-struct Budget {
-  std::int64_t search = 0;
-  std::int64_t settle = 0;
-  std::int64_t total = 0;
-};
-
-/// With a fixed damping, a copy of F gets plain AMP, which is what state evolution describes.
-bool needs_search(const Parameters& model, const Assignments& settings, Start start) {
-  if (start == Start::informed) return false;
-  if (std::isinf(model.eta)) return true;
-  return model.eta > kLargestPlainEta && std::get<double>(settings.at("damping")) == 0 &&
-         !rotation_free(with(model, {{"eta", kInfinity}}));
-}
-
-Budget budget_for(const Parameters& model, const Assignments& settings, Start start) {
-  const auto steps = static_cast<std::int64_t>(std::get<double>(settings.at("steps")));
-  const std::int64_t settle = steps > 0 ? steps : kSettleSteps;
-  if (!needs_search(model, settings, start)) return {.settle = settle, .total = settle};
-  if (steps == 0) return {.search = kSearchSteps, .settle = settle, .total = kSearchSteps + settle};
-  const std::int64_t kept = std::min(kSettleSteps, (steps + kSettleOneIn - 1) / kSettleOneIn);
-  return {.search = steps - kept, .settle = settle, .total = steps};
-}
-
-/// The atoms in the order of their copies, and with their signs.
-Matrix in_order_of(const Matrix& copy, const Matrix& f, bool signs_are_free) {
-  const Matching matching = match_columns(f, copy, signs_are_free ? Freedom::scale : Freedom::positive_scale);
-  Matrix ordered(f.rows(), f.cols());
-  for (Index k = 0; k < f.cols(); ++k) {
-    add_scaled(signs_are_free && matching.cosine[k] < 0 ? -1 : 1, f.col(matching.source[k]), ordered.col(k));
-  }
-  return ordered;
-}
-
-/// Whether a rotation of the rows leaves the model as it is, and there is a dictionary that it could help to find.
-bool worth_turning(const Lesson& lesson, const Model& model) {
-  const Matrix& y = lesson.seen.y;
-  return model.rows.size() == 1 && model.channel(false).gaussian() && model.f_prior.standard_normal() &&
-         !rotation_free(lesson.model) && y.rows() <= std::min(y.cols(), kMostRowsToTurn) &&
-         std::ranges::none_of(y.values(), [](double entry) { return std::isnan(entry); });
-}
-
-/// Whether X can make up for any length of an atom. Left to itself, AMP then lets some atoms wither.
-bool lengths_are_free(const Parameters& parameters, const Model& model) {
-  return std::isinf(parameters.eta) && model.x_prior.information_dimension() > 0;
-}
-
-bool needs_double(const Model& model, double noise, double power) {
-  return model.channel(false).activation().information_dimension() > 0 && noise < kLeastSingleNoise * power;
-}
-
-Learned learn(const Lesson& lesson) {
-  const Start start = lesson.informed != nullptr ? Start::informed : Start::blind;
-  const Budget budget = budget_for(lesson.model, lesson.settings, start);
-  const bool learning = lesson.setting("learn") != 0;
-  const bool blind = needs_search(lesson.model, lesson.settings, start);
-  const Model model(learning ? with(lesson.model, {{"delta", 0.0}}) : lesson.model);
-  const Basis basis = blind && worth_turning(lesson, model) ? Basis::principal_axes(lesson.seen.y) : Basis();
-  Problem problem{.seen = lesson.seen,
-                  .model = model,
-                  .eta = lesson.model.eta,
-                  .basis = basis,
-                  .on_sphere = lengths_are_free(lesson.model, model) && (blind || !rotation_free(lesson.model)),
-                  .counting = learning};
-  Found found{.calibration = learning ? Calibration(lesson.model, lesson.seen.y) : Calibration(lesson.model)};
-
-  const OneBlasThread guard(lesson.threads);
-  ThreadPool pool(useful_threads(lesson));
-  Course course(lesson);
-  const double damping = lesson.setting("damping");
-  if (blind) found = search(lesson, problem, found.calibration, {budget.search, damping, learning}, course, pool);
-  if (blind && !lesson.seen.f_copy.empty()) {
-    found.f.mean = in_order_of(problem.basis.coordinates(lesson.seen.f_copy), found.f.mean, model.x_prior.mean() == 0);
-  } else if (blind && !found.locked) {
-    problem.on_sphere = true;  // X cannot set the lengths of atoms that may be wrong
-  }
-
-  const SettleOptions options{.last_step = std::min(budget.total, course.steps() + budget.settle),
-                              .damping = damping,
-                              .tolerance = lesson.setting("tolerance"),
-                              .learn = learning,
-                              .found = blind ? &found.f : nullptr};
-  const double noise = learning ? lesson.model.delta : least_noise(model);
-  const auto stage = needs_double(model, noise, found.calibration.power()) ? settle<double> : settle<float>;
-  return stage(lesson, problem, found.calibration, options, course, pool);
-}
-
-Demand demand(const Parameters& parameters, const Shape& shape, const Assignments& settings, Start start) {
+Demand one_layer_demand(const Parameters& parameters, const Shape& shape, const Assignments& settings, Start start) {
   constexpr double kFlopsPerSecond = 50e9;
   constexpr double kKernelSeconds = 1.5e-9;  // for an entry in a vector kernel
   constexpr double kGeneralSeconds = 40e-9;  // for an entry of any other prior or channel
-  constexpr double kUsualSettleSteps = 200;
   constexpr double kUsualSearchSteps = 2000;
   const Model model(parameters);
   const Budget budget = budget_for(parameters, settings, start);
   const auto n = static_cast<double>(shape.n);
   const auto r = static_cast<double>(shape.r);
   const auto p = static_cast<double>(shape.p);
-  const double word = needs_double(model, least_noise(model), second_moments(parameters).z) ? 8 : 4;
+  const double word =
+      precision_for(model, least_noise(model), second_moments(parameters).z) == Precision::float64 ? 8 : 4;
   const double step = (parameters.eta == 0 ? 4 : 6) * n * r * p / kFlopsPerSecond +
                       r * p * (model.x_prior.gauss_bernoulli() ? kKernelSeconds : kGeneralSeconds) +
                       n * p * (model.channel(true).gaussian() ? kKernelSeconds : kGeneralSeconds);
@@ -139,6 +40,25 @@ Demand demand(const Parameters& parameters, const Shape& shape, const Assignment
           .most_steps = budget.total};
 }
 
+Demand demand(const Parameters& model, const Shape& shape, const Assignments& settings, Start start) {
+  if (model.layers.empty()) return one_layer_demand(model, shape, settings, start);
+  constexpr double kHiddenSeconds = 60e-9;  // for one hidden value's posterior
+  constexpr double kCopies = 4;  // of each input, beside the layer's own: the start, the data and the estimates
+  const std::vector<Parameters> models = stand_ins(model);
+  Demand all{.most_steps = budget_for(model, settings, start).total};
+  Shape level{.r = shape.n, .p = shape.p};
+  for (std::size_t k = 0; k < models.size(); ++k) {
+    level.n = std::exchange(level.r, k < shape.hidden.size() ? shape.hidden[k] : shape.r);
+    const Demand joint = one_layer_demand(models[k], level, settings, Start::informed);
+    all.seconds += 2 * joint.seconds;  // in double precision
+    all.bytes += 2 * joint.bytes + kCopies * sizeof(double) * static_cast<double>(level.r * level.p);
+    if (needs_peeling(model, start)) all.seconds += one_layer_demand(models[k], level, settings, start).seconds;
+    const double steps = std::min(kUsualSettleSteps, static_cast<double>(all.most_steps));
+    if (k > 0) all.seconds += steps * kHiddenSeconds * static_cast<double>(level.n * level.p);
+  }
+  return all;
+}
+
 std::vector<Key> keys() {
   Key steps = steps_key(0);
   steps.range.low = 0;
@@ -146,7 +66,9 @@ std::vector<Key> keys() {
   Key damping = damping_key(0);
   damping.range.has_low = true;
   damping.help += ", and 0 adjusts itself";
-  return {steps, tolerance_key(1e-6), damping, learn_key(), overlap_key()};
+  std::vector<Key> keys = schedule_keys();
+  keys.insert(keys.begin(), {steps, tolerance_key(1e-6), damping, learn_key(), overlap_key()});
+  return keys;
 }
 
 }  // namespace
@@ -158,7 +80,7 @@ Method amp_method() {
           .revision = "1",
           .keys = amp::keys(),
           .demand = amp::demand,
-          .learn = interruptible<amp::learn>};
+          .learner = [](const LearningProblem& problem) { return amp::driver(problem, amp::cpu_engine); }};
 }
 
 }  // namespace spinodal

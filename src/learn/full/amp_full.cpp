@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "learn/annealing.hpp"
+#include "learn/dictionary/first_atoms.hpp"
 #include "learn/full/iteration.hpp"
-#include "learn/interruption.hpp"
 #include "learn/regression.hpp"
 #include "learn/settings.hpp"
 #include "numerics/linalg.hpp"
@@ -25,15 +25,6 @@ constexpr std::int64_t kStepsWithFixedAtoms = 5;
 constexpr std::int64_t kStepsBetweenReplacements = 25;
 constexpr double kFirstReplacement = 0.3;
 
-/// A noise that is learned starts at no less than this share of the data's power, since it rises only slowly.
-constexpr double kLeastFirstNoise = 0.01;
-
-/// The mean square of what went into the activation, from the entries of Y that were seen; NaN if it hides that.
-double input_power(const Matrix& y, const Activation& activation) {
-  const double power = seen_power(y);
-  return power > 0 && activation.information_dimension() > 0 ? power / activation.information_dimension() : kNaN;
-}
-
 Guidance guidance_at(std::int64_t step, std::int64_t annealed_steps) {
   if (step >= annealed_steps) return {};
   return {.extra_noise = kExtraNoise.at(static_cast<double>(step) / static_cast<double>(annealed_steps)),
@@ -47,23 +38,22 @@ bool replaces_at(std::int64_t step, std::int64_t annealed_steps) {
 
 /// Columns of Y as atoms. A mean of X adds much the same vector to every column, so they are taken without it, and then
 /// shifted until their sum explains it.
-Matrix first_atoms(const Lesson& lesson, const Model& model, double x_scale) {
-  const double x_mean = x_scale * model.x_prior.mean();
-  const auto atoms = static_cast<double>(lesson.seen.atoms);
-  Matrix rows = transposed(lesson.seen.y);
+Matrix first_atoms(const LearningProblem& problem, const Model& model, const Em& em) {
+  const double x_mean = em.scale() * model.x_prior.mean();
+  const auto atoms = static_cast<double>(problem.seen.atoms);
+  Matrix rows = transposed(problem.seen.y);
   std::vector<double> means(rows.cols());
   for (Index i = 0; x_mean != 0 && i < rows.cols(); ++i) {
     for (const double entry : rows.col(i)) means[i] += std::isnan(entry) ? 0 : entry;
     means[i] /= static_cast<double>(std::max<Index>(count_seen(rows.col(i)), 1));
     for (double& entry : rows.col(i)) entry -= means[i];
   }
-  Matrix f = sample_atoms(transposed(rows), lesson.seen.atoms, lesson.seed);
+  Matrix f = sample_atoms(transposed(rows), problem.seen.atoms, problem.seed);
   rescale(std::sqrt(model.f_prior.second_moment()), f.values());
   if (x_mean == 0 || !model.channel(false).activation().linear()) return f;
 
   // A mean so small that it hardly shows in the rows says little about their sums.
-  const double mean_noise =
-      (second_moments(lesson.model).z * x_scale * x_scale + lesson.model.delta) / static_cast<double>(rows.rows());
+  const double mean_noise = (em.power() + em.noise()) / static_cast<double>(rows.rows());
   const double gain = x_mean / (x_mean * x_mean + mean_noise / model.f_prior.second_moment());
   const Matrix sums = product(whole(f), whole(Matrix(f.cols(), 1, 1)));
   for (Index j = 0; j < f.cols(); ++j) {
@@ -72,54 +62,70 @@ Matrix first_atoms(const Lesson& lesson, const Model& model, double x_scale) {
   return f;
 }
 
-Iteration first_iteration(const Lesson& lesson, double x_scale, std::int64_t annealed_steps) {
-  const Model model(lesson.model);
-  Belief f = starting_f(lesson, model);
-  if (annealed_steps > 0) f = {first_atoms(lesson, model, x_scale), 0};
-  Belief x = starting_x(lesson, model);
-  if (lesson.informed == nullptr) {
-    rescale(x_scale, x.mean.values());
-    x.variance *= x_scale * x_scale;
+/// With `learn`, a noise that the student believes in is kept as the first guess, unless it is too small to be safe.
+Em first_guess(const LearningProblem& problem) {
+  const Parameters& told = problem.model;
+  if (problem.setting("learn") == 0) return Em(told);
+  return {told, problem.seen.y, std::max(Em::kFirstNoise, told.delta / (second_moments(told).z + told.delta))};
+}
+
+Iteration first_iteration(const LearningProblem& problem, std::int64_t annealed_steps) {
+  const Model model(problem.model);
+  const Em em = first_guess(problem);
+  const Belief f = annealed_steps > 0 ? Belief{first_atoms(problem, model, em), 0} : starting_f(problem, model);
+  Belief x = starting_x(problem, model);
+  if (problem.informed == nullptr) {
+    rescale(em.scale(), x.mean.values());
+    x.variance *= em.scale() * em.scale();
   }
-  return {lesson, f, x, x_scale, guidance_at(0, annealed_steps)};
+  return {problem, f, x, em, guidance_at(0, annealed_steps)};
 }
 
-/// With `learn`, fits the scale of X to the data's power and returns it, and makes the first noise a safe one.
-double first_guess(Lesson& lesson) {
-  const double power = input_power(lesson.seen.y, Activation(lesson.model.activation));
-  const double z_power = second_moments(lesson.model).z;
-  const double x_scale = std::isnan(power) ? 1 : std::sqrt(power / (z_power + lesson.model.delta));
-  lesson.model.delta = x_scale * x_scale * std::max(lesson.model.delta, kLeastFirstNoise * z_power);
-  return x_scale;
-}
+class FullAmp final : public Learner {
+ public:
+  explicit FullAmp(const LearningProblem& problem)
+      : learning_(problem.setting("learn") != 0),
+        tolerance_(problem.setting("tolerance")),
+        most_steps_(static_cast<std::int64_t>(problem.setting("steps"))),
+        annealed_steps_(problem.informed == nullptr && problem.seen.f_copy.empty()
+                            ? static_cast<std::int64_t>(std::ceil(kAnnealedShare * problem.setting("steps")))
+                            : 0),
+        amp_(first_iteration(problem, annealed_steps_)) {}
 
-Learned run(const Lesson& given) {
-  Lesson lesson = given;
-  const bool learning = lesson.setting("learn") != 0;
-  const double x_scale = learning ? first_guess(lesson) : 1;
-  const auto steps = static_cast<std::int64_t>(lesson.setting("steps"));
-  const bool from_nothing = lesson.informed == nullptr && lesson.seen.f_copy.empty();
-  const auto annealed_steps =
-      static_cast<std::int64_t>(from_nothing ? std::ceil(kAnnealedShare * static_cast<double>(steps)) : 0);
-
-  Iteration amp = first_iteration(lesson, x_scale, annealed_steps);
-  if (lesson.observe) lesson.observe(amp.estimate());
-  Learned result{.outcome = Outcome::out_of_steps};
-  while (result.iterations < steps && result.outcome == Outcome::out_of_steps) {
-    const std::int64_t step = ++result.iterations;
-    const bool annealing = step < annealed_steps;
-    if (annealing && replaces_at(step, annealed_steps)) amp.replace_wasted_atom();
-    amp.step(guidance_at(step, annealed_steps));
-    if (amp.diverged()) return {.outcome = Outcome::diverged, .iterations = step};
-    if (lesson.observe) lesson.observe(amp.estimate());
-    if (annealing) continue;
-    const double relearned = learning ? amp.learn_parameters() : 0;
-    if (std::max(amp.change(), relearned) < lesson.setting("tolerance")) result.outcome = Outcome::converged;
+  bool plan(std::int64_t steps) override {
+    if (steps > 0 && amp_.diverged()) {
+      outcome_ = Outcome::diverged;
+    } else if (steps > 0 && steps >= annealed_steps_) {
+      const bool learned = !learning_ || amp_.learn_parameters(tolerance_);
+      if (learned && amp_.change() < tolerance_) outcome_ = Outcome::converged;
+    }
+    if (outcome_ != Outcome::out_of_steps || steps == most_steps_) return false;
+    if (steps + 1 < annealed_steps_ && replaces_at(steps + 1, annealed_steps_)) amp_.replace_wasted_atom();
+    guidance_ = guidance_at(steps + 1, annealed_steps_);
+    return true;
   }
-  result.estimate = amp.estimate();
-  if (learning) result.learned = {{"rho", amp.parameters().rho}, {"delta", amp.parameters().delta}};
-  return result;
-}
+
+  void step() override { amp_.step(guidance_); }
+  void persist(Archive& archive) override { archive(amp_); }
+  std::optional<Estimate> estimate() override {
+    return amp_.diverged() ? std::nullopt : std::optional(amp_.estimate());
+  }
+
+  Learned finish(std::int64_t steps) override {
+    Learned result{.estimate = estimate().value_or(Estimate{}), .outcome = outcome_, .iterations = steps};
+    if (learning_) result.learned = {{"rho", amp_.em().density()}, {"delta", amp_.em().noise()}};
+    return result;
+  }
+
+ private:
+  bool learning_;
+  double tolerance_;
+  std::int64_t most_steps_;
+  std::int64_t annealed_steps_;
+  Iteration amp_;
+  Guidance guidance_;
+  Outcome outcome_ = Outcome::out_of_steps;
+};
 
 std::optional<std::string> objection(const Parameters& model, Start /*start*/) {
   if (model.layers.empty()) return std::nullopt;
@@ -146,11 +152,11 @@ Method amp_full_method() {
   return {
       .name = "amp-full",
       .help = "approximate message passing as it is written, with a variance for every entry; the reference for amp",
-      .revision = "1",
+      .revision = "2",
       .keys = {steps_key(1000), tolerance_key(3e-3), damping_key(0.3), overlap_key(), learn_key()},
       .objection = objection,
       .demand = demand,
-      .learn = interruptible<run>};
+      .learner = make_learner<FullAmp>};
 }
 
 }  // namespace spinodal

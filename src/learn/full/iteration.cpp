@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
-#include "learn/interruption.hpp"
-#include "learn/replacement.hpp"
+#include "learn/dictionary/replacement.hpp"
 #include "numerics/vectors.hpp"
 
 namespace spinodal::full {
@@ -20,7 +20,11 @@ constexpr double kDivergedPower = 1e6;
 constexpr double kEntriesNearJump = 8;
 constexpr double kMostVarianceForJump = 0.01;
 
-constexpr double kLargestNoiseStep = 2;
+Model model_with(const Em& em, Parameters told) {
+  told.rho = em.density();
+  told.delta = em.noise();
+  return Model(told);
+}
 
 double sum(std::span<const double> values) { return std::accumulate(values.begin(), values.end(), 0.0); }
 
@@ -54,54 +58,50 @@ void advance(Factor& factor, double damping) {
 
 }  // namespace
 
-Iteration::Iteration(const Lesson& lesson, const Belief& f, const Belief& x, double x_scale, const Guidance& guidance)
-    : lesson_(lesson),
-      atoms_(lesson.seen.atoms),
-      damping_(lesson.setting("damping")),
-      parameters_(lesson.model),
-      model_(parameters_),
-      x_scale_(x_scale),
-      x_offset_(parameters_.eta == 0 ? 0 : x_scale * model_.x_prior.mean()),
-      messages_{static_cast<double>(atoms_), parameters_.eta == 0, lesson.stop},
+Iteration::Iteration(const LearningProblem& problem, const Belief& f, const Belief& x, const Em& em,
+                     const Guidance& guidance)
+    : problem_(problem),
+      atoms_(problem.seen.atoms),
+      damping_(problem.setting("damping")),
+      em_(em),
+      model_(model_with(em, problem.model)),
+      x_offset_(problem_.model.eta == 0 ? 0 : em.scale() * model_.x_prior.mean()),
+      messages_{static_cast<double>(atoms_), problem_.model.eta == 0, problem.stop},
       f_(with_offset_column(f, x_offset_)),
       x_(with_offset_row(x, x_offset_)) {
-  const Matrix zero(lesson.seen.y.rows(), lesson.seen.y.cols());
+  const Matrix zero(problem.seen.y.rows(), problem.seen.y.cols());
   cavity_ = {zero, zero, zero};
   output_ = {zero, zero, zero};
   z_ = zero;
   respond(guidance, 1);
 }
 
-double Iteration::z_power() const {
-  return x_scale_ * x_scale_ * model_.x_prior.second_moment() * model_.f_prior.second_moment();
-}
-
 double Iteration::least_variance() const {
-  const double rounding = kLeastVariance * z_power();
+  const double rounding = kLeastVariance * em_.power();
   if (model_.channel(false).activation().information_dimension() > 0) return rounding;
   const double width = kEntriesNearJump / static_cast<double>(z_.rows());
-  return std::max(rounding, std::min(width * width, kMostVarianceForJump) * z_power() - parameters_.delta);
+  return std::max(rounding, std::min(width * width, kMostVarianceForJump) * em_.power() - em_.noise());
 }
 
 void Iteration::respond(const Guidance& guidance, double damping) {
   Cavity cavity = messages_.cavity(f_, x_);
   const double moved = squared_distance(cavity.product.values(), cavity_.product.values());
   cavity_.product = std::move(cavity.product);
-  damp(cavity_.reaction, cavity.reaction, damping);
+  damp(cavity_.onsager, cavity.onsager, damping);
   damp(cavity_.v, cavity.v, damping);
   output_.g_before = output_.g;
 
-  const Observation& seen = lesson_.seen;
+  const Observation& seen = problem_.seen;
   const double least = least_variance();
-  const double extra = guidance.extra_noise * z_power();
+  const double extra = guidance.extra_noise * em_.power();
   double uncertainty = 0;
-  const bool learning = lesson_.setting("learn") != 0;
+  const bool learning = problem_.setting("learn") != 0;
   Residuals plain;
   for (Index p = 0; p < z_.cols(); ++p) {
-    check_stop(lesson_.stop);
+    check_stop(problem_.stop);
     for (Index i = 0; i < z_.rows(); ++i) {
       const bool noisy = !seen.noisy_rows.empty() && seen.noisy_rows[i] != 0;
-      const double omega = cavity_.product(i, p) - output_.g(i, p) * cavity_.reaction(i, p);
+      const double omega = cavity_.product(i, p) - output_.g(i, p) * cavity_.onsager(i, p);
       const double v = std::max(cavity_.v(i, p), least);
       const Response response = model_.channel(noisy).respond(seen.y(i, p), omega, v + extra);
       output_.g(i, p) = (1 - damping) * output_.g(i, p) + damping * response.g;
@@ -111,8 +111,10 @@ void Iteration::respond(const Guidance& guidance, double damping) {
       if (learning && !noisy) plain += model_.channel(false).residuals(seen.y(i, p), omega, v + extra);
     }
   }
-  change_ = std::sqrt(moved / uncertainty) / damping;
-  noise_ratio_ = plain.misfit().value_or(1);
+  // The means stand still, far from their fixed point, while a damped V comes down from a wide prior's.
+  const double drift = std::abs(std::exchange(variance_, uncertainty) / uncertainty - 1);
+  change_ = std::max(std::sqrt(moved / uncertainty), drift) / damping;
+  misfit_ = plain.misfit().value_or(kNaN);
 }
 
 void Iteration::step(const Guidance& guidance) {
@@ -128,29 +130,28 @@ void Iteration::step(const Guidance& guidance) {
 }
 
 void Iteration::update_x(const Field& field) {
+  const double scale = em_.scale();
   double active = 0;
   double power = 0;
   for (Index p = 0; p < x_.mean.cols(); ++p) {
-    check_stop(lesson_.stop);
+    check_stop(problem_.stop);
     for (Index j = 0; j < atoms_; ++j) {
       const double a = field.a(j, p);
-      const Posterior unit =
-          model_.x_prior.posterior(a * x_scale_ * x_scale_, (field.b(j, p) + a * x_offset_) * x_scale_);
-      x_.mean(j, p) = x_scale_ * unit.mean - x_offset_;
-      x_.variance(j, p) = x_scale_ * x_scale_ * unit.variance;
+      const Posterior unit = model_.x_prior.posterior(a * scale * scale, (field.b(j, p) + a * x_offset_) * scale);
+      x_.mean(j, p) = scale * unit.mean - x_offset_;
+      x_.variance(j, p) = scale * scale * unit.variance;
       active += unit.active;
       power += unit.mean * unit.mean + unit.variance;
     }
   }
   const auto entries = static_cast<double>(atoms_ * x_.mean.cols());
-  active_share_ = active / entries;
-  x_power_ = x_scale_ * x_scale_ * power / entries;
+  activity_ = {.active = active / entries, .power = scale * scale * power / entries};
 }
 
 void Iteration::update_f(const Field& field) {
-  const Matrix& copy = lesson_.seen.f_copy;
-  const double copy_precision = 1 / parameters_.eta;
-  const double copy_gain = std::sqrt(1 + parameters_.eta) / parameters_.eta;
+  const Matrix& copy = problem_.seen.f_copy;
+  const double copy_precision = 1 / problem_.model.eta;
+  const double copy_gain = std::sqrt(1 + problem_.model.eta) / problem_.model.eta;
   for (Index j = 0; j < atoms_; ++j) {
     for (Index i = 0; i < f_.mean.rows(); ++i) {
       const Posterior posterior = model_.f_prior.posterior(field.a(i, j) + copy_precision,
@@ -175,19 +176,17 @@ void Iteration::update_row_offsets(const Field& field) {
   }
 }
 
-double Iteration::learn_parameters() {
-  const Parameters before = parameters_;
-  const double ratio = std::clamp(noise_ratio_, 1 / kLargestNoiseStep, kLargestNoiseStep);
-  parameters_.delta = std::max(parameters_.delta * std::pow(ratio, damping_), kLeastVariance * z_power());
-  parameters_.rho = std::clamp(active_share_, 1 / static_cast<double>(x_.mean.size()), 1.0);
-  model_ = Model(parameters_);
-  // An activation without a slope hides the scale.
-  if (model_.channel(false).activation().information_dimension() > 0 && x_power_ > 0) {
-    x_scale_ = std::sqrt(x_power_ / model_.x_prior.second_moment());
-  }
-  return std::max(std::abs(std::log(parameters_.rho / before.rho)),
-                  std::abs(std::log(parameters_.delta / before.delta))) /
-         damping_;
+bool Iteration::learn_parameters(double tolerance) {
+  const bool prior_rests = em_.fit_prior(activity_, tolerance * damping_);
+  const bool noise_rests = em_.fit_noise(misfit_, damping_, kLeastVariance * em_.power(), tolerance);
+  model_ = model_with(em_, problem_.model);
+  return prior_rests && (noise_rests || std::isnan(misfit_));
+}
+
+void Iteration::persist(Archive& archive) {
+  archive(em_, f_, x_, cavity_.product, cavity_.onsager, cavity_.v, output_.g, output_.h, output_.g_before, z_);
+  archive(change_, variance_, activity_, misfit_);
+  model_ = model_with(em_, problem_.model);
 }
 
 void Iteration::replace_wasted_atom() {
@@ -204,7 +203,7 @@ void Iteration::replace_wasted_atom() {
 }
 
 bool Iteration::diverged() const {
-  const double limit = kDivergedPower * (z_power() + parameters_.delta);
+  const double limit = kDivergedPower * (em_.power() + em_.noise());
   return !(mean_square(cavity_.product) < limit && mean_square(z_) < limit);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "learn/em.hpp"
 #include "learn/full/messages.hpp"
-#include "learn/method.hpp"
 #include "model/model.hpp"
 
 namespace spinodal::full {
@@ -18,37 +18,35 @@ struct Guidance {
 /// unstable. What it adds to each row of Z becomes one more atom, whose row of X is 1.
 class Iteration {
  public:
-  Iteration(const Lesson& lesson, const Belief& f, const Belief& x, double x_scale, const Guidance& guidance);
+  Iteration(const LearningProblem& problem, const Belief& f, const Belief& x, const Em& em, const Guidance& guidance);
 
   void step(const Guidance& guidance);
 
-  /// Moves rho, delta and the scale of X toward their most likely values, as of the last step. Returns the larger
-  /// relative change of the first two, undamped.
-  double learn_parameters();
+  /// A step of EM, as of the last step. True if the parameters are at rest, to that tolerance.
+  bool learn_parameters(double tolerance);
 
   /// Points an atom that does no work at what the others explain worst.
   void replace_wasted_atom();
 
-  /// The change of F X in the last step, undamped, in units of its own uncertainty.
+  /// The change in the last step, undamped: of F X in units of its own uncertainty, or of V as a share of itself.
   double change() const { return change_; }
   bool diverged() const;
-  const Parameters& parameters() const { return parameters_; }
+  const Em& em() const { return em_; }
   Estimate estimate() const;
+  void persist(Archive& archive);
 
  private:
   void respond(const Guidance& guidance, double damping);
   void update_x(const Field& field);
   void update_f(const Field& field);
   void update_row_offsets(const Field& field);
-  double z_power() const;
   double least_variance() const;
 
-  const Lesson& lesson_;
+  const LearningProblem& problem_;
   Index atoms_;
   double damping_;
-  Parameters parameters_;
-  Model model_;
-  double x_scale_;   ///< X is this times a draw from its prior
+  Em em_;
+  Model model_;      ///< with the density and the noise of em_
   double x_offset_;  ///< taken out of X in the products
   Messages messages_;
   Factor f_;
@@ -57,9 +55,9 @@ class Iteration {
   Output output_;
   Matrix z_;
   double change_ = kInfinity;
-  double active_share_ = kNaN;
-  double x_power_ = kNaN;
-  double noise_ratio_ = 1;  ///< the sum of g^2 over that of h, which is 1 at the most likely delta
+  double variance_ = 0;  ///< the sum of V
+  Activity activity_;
+  double misfit_ = kNaN;
 };
 
 }  // namespace spinodal::full

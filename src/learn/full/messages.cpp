@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "learn/interruption.hpp"
+#include "learn/learner.hpp"
 #include "numerics/products.hpp"
 #include "numerics/vectors.hpp"
 
@@ -44,13 +44,13 @@ void make_proper(Field& field, const Matrix& mean, const Matrix& least) {
   }
 }
 
-/// Sums of g^2 and of h agree at large size. Where a badly explained sample makes the first far larger, its reaction
+/// Sums of g^2 and of h agree at large size. Where a badly explained sample makes the first far larger, its onsager
 /// would overshoot and grow, so both terms in g^2 are scaled down together. That too keeps the field's slope.
-void limit_to_expected(const Matrix& expected, Matrix& actual, Matrix& reaction) {
+void limit_to_expected(const Matrix& expected, Matrix& actual, Matrix& onsager) {
   for (Index i = 0; i < actual.size(); ++i) {
     const double most = std::max(expected.data()[i], 0.0);
     if (actual.data()[i] <= most) continue;
-    reaction.data()[i] *= most / actual.data()[i];
+    onsager.data()[i] *= most / actual.data()[i];
     actual.data()[i] = most;
   }
 }
@@ -64,10 +64,10 @@ Field field(const Factor& own, const Factor& other, bool other_known, const Outp
   if (!other_known) {
     const Matrix expected = sum(other.variance, out.h);
     Matrix actual = sum(other.variance, out.g * out.g);
-    Matrix reaction = sum(other.variance, out.g * out.g_before);
-    limit_to_expected(expected, actual, reaction);
+    Matrix onsager = sum(other.variance, out.g * out.g_before);
+    limit_to_expected(expected, actual, onsager);
     field.a = std::move(field.a) + expected - actual;
-    field.b = std::move(field.b) - own.before * reaction;
+    field.b = std::move(field.b) - own.before * onsager;
   }
   const bool log_concave = std::ranges::none_of(out.h.values(), [](double h) { return h < 0; });
   make_proper(field, own.damped,
@@ -88,9 +88,9 @@ Cavity Messages::cavity(const Factor& f, const Factor& x) const {
   };
   Cavity cavity{std::sqrt(atoms) * sum(f.mean, x.mean), sum(f.mean * f.damped, x.variance)};
   if (f_known) {
-    cavity.v = cavity.reaction;
+    cavity.v = cavity.onsager;
   } else {
-    cavity.reaction = std::move(cavity.reaction) + sum(f.variance, x.mean * x.damped);
+    cavity.onsager = std::move(cavity.onsager) + sum(f.variance, x.mean * x.damped);
     cavity.v = sum(f.mean * f.mean + f.variance, x.variance) + sum(f.variance, x.mean * x.mean);
   }
   return cavity;

@@ -15,6 +15,8 @@ struct Factor {
   Matrix variance;
   Matrix damped;  ///< the mean as it enters the fields
   Matrix before;  ///< `damped`, a step earlier
+
+  void persist(Archive& archive) { archive(mean, variance, damped, before); }
 };
 
 /// What the other factor and the data say about each entry u of a factor: exp(-a u^2 / 2 + b u).
@@ -23,10 +25,10 @@ struct Field {
   Matrix b;
 };
 
-/// What the factors say about each entry of Z: N(omega, v), where omega = product - g' reaction.
+/// What the factors say about each entry of Z: N(omega, v), where omega = product - g' onsager.
 struct Cavity {
-  Matrix product;   ///< f x / sqrt(R)
-  Matrix reaction;  ///< the Onsager coefficient
+  Matrix product;  ///< f x / sqrt(R)
+  Matrix onsager;  ///< the coefficient of the Onsager term
   Matrix v;
 };
 
@@ -37,7 +39,7 @@ struct Output {
   Matrix g_before;
 };
 
-/// The linear half of AMP, in which no prior or channel appears.
+/// The linear half of AMP, in which no prior or channel appears: V, omega, A and B of docs/algorithms.md, "amp-full".
 struct Messages {
   double atoms;  ///< R, by whose root the product is divided
   bool f_known;  ///< whether the variances of F are all 0, which saves most of the products

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "spinodal/matrix.hpp"
-#include "spinodal/parameters.hpp"
+#include "learn/archive.hpp"
 
 namespace spinodal::gibbs {
 
@@ -26,6 +25,10 @@ class Average {
   /// Whether the mean's error is under that share of the variance, by a time that has stopped growing with the run.
   /// One that still grows is the trace of a slower mode, whose weight is unknown.
   bool mixed(double tolerance) const;
+
+  void persist(Archive& archive) {
+    archive(origin_, early_, late_, early_count_, late_count_, squares_, time_, time_before_);
+  }
 
  private:
   Matrix origin_;  ///< the first sample; sums are taken from it, so that a tiny variance keeps its digits

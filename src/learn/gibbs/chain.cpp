@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "learn/dictionary/replacement.hpp"
 #include "learn/gibbs/joint.hpp"
 #include "learn/gibbs/sites.hpp"
 #include "learn/regression.hpp"
-#include "learn/replacement.hpp"
 #include "numerics/linalg.hpp"
 #include "numerics/products.hpp"
 #include "numerics/vectors.hpp"
@@ -34,14 +34,14 @@ struct AtomSums {
 
 }  // namespace
 
-Chain::Chain(const Problem& problem, Matrix f, Matrix x, std::uint64_t seed, std::stop_token stop)
-    : problem_(problem),
+Chain::Chain(const Target& target, Matrix f, Matrix x, std::uint64_t seed, std::stop_token stop)
+    : target_(target),
       root_atoms_(std::sqrt(static_cast<double>(f.cols()))),
-      state_{std::move(f), std::move(x), problem.y, problem.y},
+      state_{std::move(f), std::move(x), target.y, target.y},
       draws_(seed),
       stop_(std::move(stop)) {
-  if (count_seen(problem.y.values()) < problem.y.size()) {
-    seen_ = problem.y;
+  if (count_seen(target.y.values()) < target.y.size()) {
+    seen_ = target.y;
     for (double& entry : seen_.values()) entry = std::isnan(entry) ? 0 : 1;
     seen_by_row_ = transposed(seen_);
   }
@@ -50,14 +50,14 @@ Chain::Chain(const Problem& problem, Matrix f, Matrix x, std::uint64_t seed, std
 
 void Chain::multiply_out() {
   multiply(1 / root_atoms_, whole(state_.f), whole(state_.x), 0, state_.z.data());
-  std::ranges::transform(problem_.y.values(), state_.z.values(), state_.residual.data(),
+  std::ranges::transform(target_.y.values(), state_.z.values(), state_.residual.data(),
                          [](double y, double z) { return std::isnan(y) ? 0 : y - z; });
 }
 
 bool Chain::sweep(double delta) {
-  const bool gaussian = problem_.x_prior.information_dimension() > 0;
-  const bool f_moves = problem_.f_prior.variance > 0;
-  if (!gaussian || problem_.x_prior.density() < 1) redraw_sites(state_, seen_, problem_.x_prior, delta, draws_, stop_);
+  const bool gaussian = target_.x_prior.information_dimension() > 0;
+  const bool f_moves = target_.f_prior.variance > 0;
+  if (!gaussian || target_.x_prior.density() < 1) redraw_sites(state_, seen_, target_.x_prior, delta, draws_, stop_);
   if (gaussian && !redraw_values(delta)) return false;
   multiply_out();
   if (f_moves && !redraw_f(delta)) return false;
@@ -67,19 +67,19 @@ bool Chain::sweep(double delta) {
 
 bool Chain::redraw_values(double delta) {
   Matrix slope = product(whole(state_.f).t(), whole(state_.residual), 1 / (root_atoms_ * delta));
-  const double mean = problem_.x_prior.shift();
+  const double mean = target_.x_prior.shift();
   for (Index i = 0; i < slope.size(); ++i) slope.data()[i] += mean - state_.x.data()[i];
   const Conditional conditional{.design = state_.f,
                                 .seen = seen_,
                                 .slope = slope,
                                 .data_precision = 1 / (root_atoms_ * root_atoms_ * delta),
                                 .prior_precision = 1,
-                                .zeros_stay = problem_.x_prior.density() < 1};
+                                .zeros_stay = target_.x_prior.density() < 1};
   return redraw_jointly(conditional, state_.x, draws_, stop_);
 }
 
 bool Chain::redraw_f(double delta) {
-  const Belief& prior = problem_.f_prior;
+  const Belief& prior = target_.f_prior;
   Matrix slope = product(whole(state_.residual), whole(state_.x).t(), 1 / (root_atoms_ * delta));
   for (Index i = 0; i < slope.size(); ++i)
     slope.data()[i] += (prior.mean.data()[i] - state_.f.data()[i]) / prior.variance;
@@ -97,8 +97,8 @@ bool Chain::redraw_f(double delta) {
 }
 
 void Chain::rescale_atoms() {
-  const Belief& prior = problem_.f_prior;
-  const double mean = problem_.x_prior.shift();
+  const Belief& prior = target_.f_prior;
+  const double mean = target_.x_prior.shift();
   const auto rows = static_cast<double>(state_.f.rows());
   const Index atoms = state_.f.cols();
   std::vector<AtomSums> sums(atoms);

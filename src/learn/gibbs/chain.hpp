@@ -8,7 +8,7 @@
 namespace spinodal::gibbs {
 
 /// What fixes the posterior of F and X, but for the noise variance.
-struct Problem {
+struct Target {
   const Matrix& y;  ///< NaN where unseen
   Belief f_prior;   ///< Gaussian entries, given the copy if there is one; a variance of 0 is a known matrix
   Prior x_prior;    ///< of the law "gaussian" or "binary"
@@ -25,7 +25,7 @@ struct State {
 /// A Markov chain, each of whose moves leaves the exact posterior as it is.
 class Chain {
  public:
-  Chain(const Problem& problem, Matrix f, Matrix x, std::uint64_t seed, std::stop_token stop = {});
+  Chain(const Target& target, Matrix f, Matrix x, std::uint64_t seed, std::stop_token stop = {});
 
   /// Makes every move once. False if the noise is too small for a covariance to be factored. Throws Interruption.
   bool sweep(double delta);
@@ -34,6 +34,7 @@ class Chain {
   void replace_wasted_atom();
 
   const State& state() const { return state_; }
+  void persist(Archive& archive) { archive(state_.f, state_.x, state_.z, state_.residual, draws_); }
 
  private:
   bool redraw_values(double delta);
@@ -41,7 +42,7 @@ class Chain {
   void rescale_atoms();
   void multiply_out();
 
-  const Problem& problem_;
+  const Target& target_;
   double root_atoms_;
   Matrix seen_;         ///< 1 or 0 for each entry of Y; empty if all are seen
   Matrix seen_by_row_;  ///< its transpose

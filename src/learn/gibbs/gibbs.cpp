@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "learn/annealing.hpp"
+#include "learn/dictionary/first_atoms.hpp"
 #include "learn/gibbs/average.hpp"
 #include "learn/gibbs/chain.hpp"
-#include "learn/interruption.hpp"
 #include "learn/regression.hpp"
 #include "learn/score/symmetry.hpp"
 #include "learn/settings.hpp"
@@ -21,8 +21,8 @@ namespace {
 
 using gibbs::Average;
 using gibbs::Chain;
-using gibbs::Problem;
 using gibbs::State;
+using gibbs::Target;
 
 /// Shares of the steps that are spent before the average begins: to search for atoms, or only to reach equilibrium.
 constexpr double kSearchShare = 0.7;
@@ -60,12 +60,12 @@ struct Tally {
 
 /// Whether the noise and the codes look like the teacher's, as they do in equilibrium (Nishimori's identity), in each
 /// sample and in all. A chain that is caught with a wrong atom or support can mix well nearby, but fails this.
-bool is_typical(const State& state, const Problem& problem, double delta) {
-  const double rho = problem.x_prior.density();
+bool is_typical(const State& state, const Target& target, double delta) {
+  const double rho = target.x_prior.density();
   const double limit = std::log(4 / kFalseAlarm);
   Tally all;
   for (Index p = 0; p < state.x.cols(); ++p) {
-    const Tally sample{static_cast<double>(count_seen(problem.y.col(p))),
+    const Tally sample{static_cast<double>(count_seen(target.y.col(p))),
                        dot(state.residual.col(p), state.residual.col(p)) / delta, static_cast<double>(state.x.rows()),
                        static_cast<double>(std::ranges::count(state.x.col(p), 0.0))};
     if (sample.surprise(rho) > limit + std::log(static_cast<double>(state.x.cols()))) return false;
@@ -74,133 +74,122 @@ bool is_typical(const State& state, const Problem& problem, double delta) {
   return all.surprise(rho) <= limit;
 }
 
-class Sampling {
+/// First prepares the chain, unless it starts in equilibrium, and then averages it.
+class Sampling final : public Learner {
  public:
-  explicit Sampling(const Lesson& lesson);
-  Learned run();
+  explicit Sampling(const LearningProblem& problem);
+
+  bool plan(std::int64_t steps) override;
+  void step() override;
+  std::optional<Estimate> estimate() override;
+  void persist(Archive& archive) override { archive(chain_, f_, x_, z_, sweeps_, halvings_, failed_, time_); }
+
+  Learned finish(std::int64_t steps) override {
+    if (failed_) return {.outcome = Outcome::diverged, .iterations = steps};
+    return {estimate().value_or(Estimate{}), converged_ ? Outcome::converged : Outcome::out_of_steps, steps, {}, time_};
+  }
 
  private:
   Chain first_chain() const;
-  bool prepare(std::int64_t sweeps);
-  bool average(std::int64_t sweeps);
-  bool has_converged(std::int64_t sweeps);
-  Estimate estimate() const;
+  void prepare();
+  bool has_converged(std::int64_t averaged);
 
-  void observe() const {
-    if (lesson_.observe) lesson_.observe(estimate());
-  }
-
-  const Lesson& lesson_;
+  const LearningProblem& problem_;
   Model model_;
-  Problem problem_;
+  Target target_;
   bool well_specified_;  ///< the student's model is the teacher's
   bool only_z_;          ///< the posterior is the same after any rotation of the atoms, so their mean is 0
   bool searches_;
+  std::int64_t preparing_;  ///< sweeps
+  std::int64_t averaging_;
   Chain chain_;
   Average f_;
   Average x_;
   Average z_;
-  std::vector<Average*> averages_{&z_};  ///< those in use
-  Learned result_{.outcome = Outcome::out_of_steps};
+  std::vector<std::pair<Average*, const Matrix State::*>> averages_{{&z_, &State::z}};  ///< those in use
+  std::int64_t sweeps_ = 0;
+  int halvings_ = 0;  ///< the run doubles from one comparison to the next, and the last falls on the last sweep
+  bool failed_ = false;
+  bool converged_ = false;
+  double time_ = kNaN;  ///< of autocorrelation
 };
 
-Sampling::Sampling(const Lesson& lesson)
-    : lesson_(lesson),
-      model_(lesson.model),
-      problem_{lesson.seen.y, prior_or_copy(lesson, model_), model_.x_prior},
-      well_specified_(lesson.model == lesson.seen.model),
-      only_z_(symmetry_of(lesson.model).rotation.back()),
-      searches_(lesson.informed == nullptr && lesson.seen.f_copy.empty() && !only_z_),
-      chain_(first_chain()) {}
+Sampling::Sampling(const LearningProblem& problem)
+    : problem_(problem),
+      model_(problem.model),
+      target_{problem.seen.y, prior_or_copy(problem, model_), model_.x_prior},
+      well_specified_(problem.model == problem.seen.model),
+      only_z_(symmetry_of(problem.model).rotation.back()),
+      searches_(problem.informed == nullptr && problem.seen.f_copy.empty() && !only_z_),
+      chain_(first_chain()) {
+  const double steps = problem.setting("steps");
+  const bool in_equilibrium = problem.informed != nullptr && well_specified_;
+  preparing_ = static_cast<std::int64_t>(in_equilibrium ? 0 : steps * (searches_ ? kSearchShare : kBurnInShare));
+  averaging_ = static_cast<std::int64_t>(steps) - preparing_;
+  while (averaging_ >> (halvings_ + 1) >= kFirstComparison) ++halvings_;
+  if (!only_z_) averages_.emplace_back(&x_, &State::x);
+  if (!only_z_ && target_.f_prior.variance > 0) averages_.emplace_back(&f_, &State::f);
+}
 
 Chain Sampling::first_chain() const {
-  const Observation& seen = lesson_.seen;
-  if (const Truth* truth = lesson_.informed) {
-    return {problem_, lesson_.model.eta == 0 ? problem_.f_prior.mean : truth->f, truth->x, lesson_.seed, lesson_.stop};
+  const Observation& seen = problem_.seen;
+  if (const Truth* truth = problem_.informed) {
+    return {target_, problem_.model.eta == 0 ? target_.f_prior.mean : truth->f, truth->x, problem_.seed, problem_.stop};
   }
-  Matrix f = seen.f_copy.empty() ? sample_atoms(seen.y, seen.atoms, lesson_.seed) : problem_.f_prior.mean;
-  return {problem_, std::move(f), Matrix(seen.atoms, seen.y.cols()), lesson_.seed, lesson_.stop};
+  Matrix f = seen.f_copy.empty() ? sample_atoms(seen.y, seen.atoms, problem_.seed) : target_.f_prior.mean;
+  return {target_, std::move(f), Matrix(seen.atoms, seen.y.cols()), problem_.seed, problem_.stop};
 }
 
-bool Sampling::prepare(std::int64_t sweeps) {
-  const double delta = lesson_.model.delta;
-  const double power = second_moments(lesson_.model).z;
+bool Sampling::plan(std::int64_t steps) {
+  const std::int64_t averaged = steps - preparing_;
+  if (!failed_ && averaged > 0 && averaged >= averaging_ >> halvings_) {
+    --halvings_;
+    converged_ = has_converged(averaged);
+  }
+  return !failed_ && !converged_ && averaged < averaging_;
+}
+
+void Sampling::step() {
+  if (++sweeps_ <= preparing_) return prepare();
+  failed_ = !chain_.sweep(problem_.model.delta);
+  for (const auto& [average, matrix] : averages_) average->add(chain_.state().*matrix);
+}
+
+void Sampling::prepare() {
+  const double delta = problem_.model.delta;
+  const double power = second_moments(problem_.model).z;
   Annealing noise = kNoise;
   noise.cold = std::min(delta / power, noise.warm);
-  while (result_.iterations < sweeps) {
-    const double time = static_cast<double>(result_.iterations++) / (kCoolingShare * static_cast<double>(sweeps));
-    const bool cooling = lesson_.informed == nullptr && time < 1;
-    if (!chain_.sweep(cooling ? std::max(delta, power * noise.at(time)) : delta)) return false;
-    if (searches_ && time < noise.slow_share && result_.iterations % kSweepsBetweenReplacements == 0) {
-      chain_.replace_wasted_atom();
-    }
-    observe();
+  const double time = static_cast<double>(sweeps_ - 1) / (kCoolingShare * static_cast<double>(preparing_));
+  const bool cooling = problem_.informed == nullptr && time < 1;
+  failed_ = !chain_.sweep(cooling ? std::max(delta, power * noise.at(time)) : delta);
+  if (!failed_ && searches_ && time < noise.slow_share && sweeps_ % kSweepsBetweenReplacements == 0) {
+    chain_.replace_wasted_atom();
   }
-  return true;
 }
 
-bool Sampling::average(std::int64_t sweeps) {
-  const bool with_x = !only_z_;
-  const bool with_f = with_x && problem_.f_prior.variance > 0;
-  if (with_x) averages_.push_back(&x_);
-  if (with_f) averages_.push_back(&f_);
-
-  // The run doubles from one comparison to the next, and the last falls on the last sweep.
-  int halvings = 0;
-  while (sweeps >> (halvings + 1) >= kFirstComparison) ++halvings;
-  for (std::int64_t sweep = 1; sweep <= sweeps; ++sweep) {
-    ++result_.iterations;
-    if (!chain_.sweep(lesson_.model.delta)) return false;
-    z_.add(chain_.state().z);
-    if (with_x) x_.add(chain_.state().x);
-    if (with_f) f_.add(chain_.state().f);
-    observe();
-    if (sweep < sweeps >> halvings) continue;
-    --halvings;
-    if (has_converged(sweep)) {
-      result_.outcome = Outcome::converged;
-      break;
-    }
-  }
-  return true;
-}
-
-bool Sampling::has_converged(std::int64_t sweeps) {
-  bool mixed = sweeps >= kFewestSweeps;
-  result_.autocorrelation_time = kNaN;
-  for (Average* average : averages_) {
+bool Sampling::has_converged(std::int64_t averaged) {
+  bool mixed = averaged >= kFewestSweeps;
+  time_ = kNaN;
+  for (const auto& [average, matrix] : averages_) {
     average->compare_halves();
-    mixed = mixed && average->mixed(lesson_.setting("tolerance"));
-    result_.autocorrelation_time = std::fmax(result_.autocorrelation_time, average->time());
+    mixed = mixed && average->mixed(problem_.setting("tolerance"));
+    time_ = std::fmax(time_, average->time());
   }
-  return mixed && (!well_specified_ || is_typical(chain_.state(), problem_, lesson_.model.delta));
+  return mixed && (!well_specified_ || is_typical(chain_.state(), target_, problem_.model.delta));
 }
 
-Estimate Sampling::estimate() const {
+std::optional<Estimate> Sampling::estimate() {
+  if (failed_) return std::nullopt;
   const auto mean_or = [](const Average& average, const Matrix& sample) {
     Matrix mean = average.mean();
     return mean.empty() ? sample : mean;
   };
   const State& state = chain_.state();
   // The factors of one sample serve a user's fit, but scored against the truth they would pass for the MMSE.
-  if (only_z_ && lesson_.informed != nullptr) return {.z = mean_or(z_, state.z)};
-  return {mean_or(f_, state.f), mean_or(x_, state.x), mean_or(z_, state.z)};
+  if (only_z_ && problem_.informed != nullptr) return Estimate{.z = mean_or(z_, state.z)};
+  return Estimate{mean_or(f_, state.f), mean_or(x_, state.x), mean_or(z_, state.z)};
 }
-
-Learned Sampling::run() {
-  const double steps = lesson_.setting("steps");
-  const bool in_equilibrium = lesson_.informed != nullptr && well_specified_;
-  const auto preparing =
-      static_cast<std::int64_t>(in_equilibrium ? 0 : steps * (searches_ ? kSearchShare : kBurnInShare));
-  observe();
-  if (!prepare(preparing) || !average(static_cast<std::int64_t>(steps) - preparing)) {
-    return {.outcome = Outcome::diverged, .iterations = result_.iterations};
-  }
-  result_.estimate = estimate();
-  return std::move(result_);
-}
-
-Learned run(const Lesson& lesson) { return Sampling(lesson).run(); }
 
 std::optional<std::string> objection(const Parameters& model, Start /*start*/) {
   if (!model.layers.empty()) return "gibbs has no hidden layers; use amp";
@@ -248,7 +237,7 @@ Method gibbs_method() {
           .keys = {steps_key(4000), tolerance},
           .objection = objection,
           .demand = demand,
-          .learn = interruptible<run>};
+          .learner = make_learner<Sampling>};
 }
 
 }  // namespace spinodal

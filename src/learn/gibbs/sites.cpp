@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "learn/interruption.hpp"
+#include "learn/learner.hpp"
 #include "numerics/products.hpp"
 #include "numerics/vectors.hpp"
 

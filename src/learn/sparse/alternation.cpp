@@ -4,8 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include "learn/dictionary/first_atoms.hpp"
+#include "learn/dictionary/replacement.hpp"
 #include "learn/regression.hpp"
-#include "learn/replacement.hpp"
 #include "learn/sparse/coding.hpp"
 #include "learn/start.hpp"
 #include "numerics/linalg.hpp"
@@ -38,53 +39,77 @@ constexpr double kPenaltyShare = 0.3;
 constexpr int kSearchSweeps = 2;
 constexpr int kRefiningSweeps = 100;
 
-class Alternation {
- public:
-  Alternation(const Lesson& lesson, const Recipe& recipe);
+/// The same fit for the data as given.
+Fit unmixed(Fit fit, const Matrix& unmix) {
+  if (unmix.empty()) return fit;
+  fit.atoms = product(whole(unmix), whole(fit.atoms));
+  for (Index j = 0; j < fit.atoms.cols(); ++j) {
+    const double length = normalise(fit.atoms.col(j));
+    for (Index p = 0; p < fit.codes.cols(); ++p) fit.codes(j, p) *= length;
+  }
+  return fit;
+}
 
-  Learned run() {
-    observe();
-    if (searches_) {
-      whiten();
-      repair(search());
-      unwhiten();
-    }
-    refine();
-    result_.estimate = estimate();
-    return std::move(result_);
+class Alternation final : public Learner {
+ public:
+  Alternation(const LearningProblem& problem, const Recipe& recipe);
+
+  bool plan(std::int64_t steps) override;
+  void step() override {
+    now_.stepped = true;
+    now_.stage == Stage::refinement ? refining_step() : search_step();
+  }
+  std::optional<Estimate> estimate() override { return scaled(now_.stepped ? unmixed(fit_, unmix_) : first_fit()); }
+  void persist(Archive& archive) override { archive(now_, data_, unmix_, fit_, kept_, atoms_before_, lasso_codes_); }
+
+  Learned finish(std::int64_t steps) override {
+    return {scaled(fit_), now_.converged ? Outcome::converged : Outcome::out_of_steps, steps};
   }
 
  private:
-  double search();
-  void repair(double threshold);
-  void search_step(double threshold);
-  void replace(Index atom, double threshold);
-  void refine();
+  enum class Stage { search, repair, refinement };
+
+  struct State {
+    Stage stage = Stage::search;
+    double typical_code = 0;  ///< that is not 0, in data_
+    double threshold = 0;
+    std::int64_t repair_ends = 0;  ///< the step at which the replacement on trial is judged; 0 if there is none
+    double kept_cost = 0;
+    Index failed_repairs = 0;
+    bool stepped = false;
+    bool converged = false;
+  };
+
+  // These two return whether their stage goes on.
+  bool plan_search(std::int64_t steps);
+  bool plan_repair(std::int64_t steps);
+  void begin_refinement();
+  void search_step();
+  void refining_step();
+  void replace(Index atom);
   void whiten();
   void unwhiten();
   void code(double threshold, bool searching);
   void update_toward_copy();
   double cost(double threshold) const;
-  double typical_code() const;
+  void take_data(Matrix data);
   double noise_threshold() const;
-  Estimate estimate() const;
+  bool searches() const { return problem_.informed == nullptr && problem_.seen.f_copy.empty(); }
+  Fit first_fit() const;
+  Estimate scaled(Fit fit) const;
 
-  void observe() const {
-    if (lesson_.observe) lesson_.observe(estimate());
-  }
-
-  const Lesson& lesson_;
+  const LearningProblem& problem_;
   const Recipe& recipe_;
   std::int64_t steps_;
-  bool searches_;
   Belief copy_;  ///< what is known of F without Y
   Matrix data_;
   Matrix unmix_;  ///< takes whitened data back; empty while data_ is Y
   Fit fit_;
+  Fit kept_;             ///< from before the replacement that is on trial
   Matrix atoms_before_;  ///< the last search step's, for the momentum; empty after a jump
   Matrix lasso_codes_;   ///< before refitting, where the next descent starts
   Pursuit pursuit_;
-  Learned result_{.outcome = Outcome::out_of_steps};
+  State now_;
 };
 
 void normalise_columns(Matrix& m) {
@@ -92,44 +117,51 @@ void normalise_columns(Matrix& m) {
 }
 
 /// More atoms than this in one sample would fit the noise, or the faults of the dictionary.
-Index most_chosen(const Lesson& lesson) {
-  const double expected = lesson.model.rho * static_cast<double>(lesson.seen.atoms);
+Index most_chosen(const LearningProblem& problem) {
+  const double expected = problem.model.rho * static_cast<double>(problem.seen.atoms);
   const auto likely = static_cast<Index>(std::ceil(1.5 * expected + 4 * std::sqrt(expected)));
-  return std::min({likely, lesson.seen.atoms, lesson.seen.y.rows()});
+  return std::min({likely, problem.seen.atoms, problem.seen.y.rows()});
 }
 
-Alternation::Alternation(const Lesson& lesson, const Recipe& recipe)
-    : lesson_(lesson),
+Alternation::Alternation(const LearningProblem& problem, const Recipe& recipe)
+    : problem_(problem),
       recipe_(recipe),
-      steps_(static_cast<std::int64_t>(lesson.setting("steps"))),
-      searches_(lesson.informed == nullptr && lesson.seen.f_copy.empty()),
-      data_(lesson.seen.y),
-      lasso_codes_(lesson.seen.atoms, data_.cols()),
-      pursuit_(lesson.seen.atoms, most_chosen(lesson)) {
-  const Model model(lesson.model);
-  copy_ = prior_or_copy(lesson, model);
-  fit_.atoms = searches_ ? sample_atoms(data_, lesson.seen.atoms, lesson.seed) : starting_f(lesson, model).mean;
-  fit_.codes = lasso_codes_;
-  normalise_columns(fit_.atoms);
+      steps_(static_cast<std::int64_t>(problem.setting("steps"))),
+      lasso_codes_(problem.seen.atoms, problem.seen.y.cols()),
+      pursuit_(problem.seen.atoms, most_chosen(problem)) {
+  take_data(problem.seen.y);
+  copy_ = prior_or_copy(problem, Model(problem.model));
+  fit_ = first_fit();
+  if (!searches()) begin_refinement();
 }
 
-double Alternation::typical_code() const {
-  const double chosen = lesson_.model.rho * static_cast<double>(lesson_.seen.atoms);
-  return std::sqrt(seen_power(data_) * static_cast<double>(data_.rows()) / chosen);
+Fit Alternation::first_fit() const {
+  const Observation& seen = problem_.seen;
+  Fit fit{
+      searches() ? sample_atoms(seen.y, seen.atoms, problem_.seed) : starting_f(problem_, Model(problem_.model)).mean,
+      Matrix(seen.atoms, seen.y.cols())};
+  normalise_columns(fit.atoms);
+  return fit;
+}
+
+void Alternation::take_data(Matrix data) {
+  data_ = std::move(data);
+  const double chosen = problem_.model.rho * static_cast<double>(problem_.seen.atoms);
+  now_.typical_code = std::sqrt(seen_power(data_) * static_cast<double>(data_.rows()) / chosen);
 }
 
 /// Where a code is as likely to be noise as not.
 double Alternation::noise_threshold() const {
-  const Parameters& model = lesson_.model;
+  const Parameters& model = problem_.model;
   const double noise = std::sqrt(std::lerp(model.delta, model.outlier_delta, model.outlier_share));
-  const double least = kLeastThreshold * typical_code();
+  const double least = kLeastThreshold * now_.typical_code;
   if (noise <= least) return least;
-  const double odds = (1 - model.rho) / model.rho * std::hypot(1, typical_code() / noise);
+  const double odds = (1 - model.rho) / model.rho * std::hypot(1, now_.typical_code / noise);
   return std::max(least, noise * std::sqrt(2 * std::log(std::max(odds, 1.0))));
 }
 
 void Alternation::code(double threshold, bool searching) {
-  for_each_regression(fit_.atoms, data_, lesson_.stop, [&](const Regression& sample) {
+  for_each_regression(fit_.atoms, data_, problem_.stop, [&](const Regression& sample) {
     const auto codes = fit_.codes.col(sample.column);
     const auto unrefitted = lasso_codes_.col(sample.column);
     if (!recipe_.lasso) {
@@ -147,33 +179,22 @@ void Alternation::code(double threshold, bool searching) {
 void Alternation::whiten() {
   if (count_seen(data_.values()) < data_.size() || seen_power(data_) == 0) return;
   Matrix covariance = product(whole(data_), whole(data_).t(), 1 / static_cast<double>(data_.cols()));
-  for (Index i = 0; i < covariance.rows(); ++i) covariance(i, i) += kNoiseMargin * lesson_.model.delta;
+  for (Index i = 0; i < covariance.rows(); ++i) covariance(i, i) += kNoiseMargin * problem_.model.delta;
   const Matrix mix = matrix_power(covariance, -0.5, kWeakestDirection);
   Matrix white = product(whole(mix), whole(data_));
   const double gain = std::sqrt(seen_power(data_) / seen_power(white));
   rescale(gain, white.values());
-  data_ = std::move(white);
+  take_data(std::move(white));
   unmix_ = matrix_power(covariance, 0.5, kWeakestDirection);
   rescale(1 / gain, unmix_.values());
   fit_.atoms = product(whole(mix), whole(fit_.atoms));
   normalise_columns(fit_.atoms);
 }
 
-/// The same fit for the data as given.
-Fit unmixed(Fit fit, const Matrix& unmix) {
-  if (unmix.empty()) return fit;
-  fit.atoms = product(whole(unmix), whole(fit.atoms));
-  for (Index j = 0; j < fit.atoms.cols(); ++j) {
-    const double length = normalise(fit.atoms.col(j));
-    for (Index p = 0; p < fit.codes.cols(); ++p) fit.codes(j, p) *= length;
-  }
-  return fit;
-}
-
 void Alternation::unwhiten() {
   fit_ = unmixed(std::move(fit_), unmix_);
   lasso_codes_ = fit_.codes;
-  data_ = lesson_.seen.y;
+  take_data(problem_.seen.y);
   unmix_ = {};
 }
 
@@ -187,8 +208,7 @@ double Alternation::cost(double threshold) const {
 }
 
 /// Updates the atoms and then the codes.
-void Alternation::search_step(double threshold) {
-  ++result_.iterations;
+void Alternation::search_step() {
   recipe_.search(fit_);
   const Matrix before = std::exchange(atoms_before_, fit_.atoms);
   if (!before.empty()) {
@@ -196,58 +216,68 @@ void Alternation::search_step(double threshold) {
     add_scaled(-recipe_.momentum, before.values(), fit_.atoms.values());
     normalise_columns(fit_.atoms);
   }
-  code(threshold, true);
-  observe();
+  code(now_.threshold, true);
 }
 
-/// Returns the threshold at which it ends.
-double Alternation::search() {
-  const double steps = std::floor(kSearchShare * static_cast<double>(steps_));
-  const double unit = typical_code();
-  const double least = (recipe_.lasso ? kPenaltyShare : 1) * noise_threshold();
-  double threshold = std::max(least, recipe_.first_threshold * unit);
-  code(threshold, true);
-  while (static_cast<double>(result_.iterations) < steps) {
-    const double time = static_cast<double>(result_.iterations + 1) / steps;
-    const double level = recipe_.first_threshold * std::pow(recipe_.last_threshold / recipe_.first_threshold, time);
-    threshold = std::max(least, level * unit);
-    search_step(threshold);
-    if (result_.iterations % kStepsBetweenReplacements != 0 || time > kLastReplacement) continue;
-    if (const auto atom = wasted_atom(fit_.atoms, fit_.codes, fit_.atoms.cols())) replace(*atom, threshold);
+bool Alternation::plan(std::int64_t steps) {
+  if (now_.stage == Stage::search && !plan_search(steps)) now_.stage = Stage::repair;
+  if (now_.stage == Stage::repair && !plan_repair(steps)) {
+    unwhiten();
+    begin_refinement();
   }
-  return threshold;
+  return steps < steps_ && !now_.converged;
 }
 
-void Alternation::replace(Index atom, double threshold) {
+bool Alternation::plan_search(std::int64_t steps) {
+  const double length = std::floor(kSearchShare * static_cast<double>(steps_));
+  const auto threshold_at = [&](double time) {
+    const double level = recipe_.first_threshold * std::pow(recipe_.last_threshold / recipe_.first_threshold, time);
+    return std::max((recipe_.lasso ? kPenaltyShare : 1) * noise_threshold(), level * now_.typical_code);
+  };
+  if (steps == 0) {
+    whiten();
+    now_.threshold = threshold_at(0);
+    code(now_.threshold, true);
+  } else if (steps % kStepsBetweenReplacements == 0 && static_cast<double>(steps) / length <= kLastReplacement) {
+    if (const auto atom = wasted_atom(fit_.atoms, fit_.codes, fit_.atoms.cols())) replace(*atom);
+  }
+  if (static_cast<double>(steps) >= length) return false;
+  now_.threshold = threshold_at(static_cast<double>(steps + 1) / length);
+  return true;
+}
+
+void Alternation::replace(Index atom) {
   replace_atom(atom, fit_.residual, fit_.atoms, fit_.codes);
   atoms_before_ = {};
-  code(threshold, true);
+  code(now_.threshold, true);
 }
 
 /// A search mostly ends a few atoms short, and a weak true atom looks like a spurious one. So the least useful atoms
 /// are replaced on trial, and the cost decides.
-void Alternation::repair(double threshold) {
-  const double last_step = kRepairShare * static_cast<double>(steps_) - static_cast<double>(kStepsForRepair);
-  const Index most_failures = std::min(kMostFailedRepairs, fit_.atoms.cols());
-  for (Index failures = 0; failures < most_failures && static_cast<double>(result_.iterations) <= last_step;) {
-    const double cost_before = cost(threshold);
-    Fit before = fit_;
-    replace(atoms_by_use(fit_.atoms, fit_.codes)[failures], threshold);
-    for (std::int64_t step = 0; step < kStepsForRepair; ++step) search_step(threshold);
-    if (cost(threshold) < (1 - kLeastGain / static_cast<double>(fit_.atoms.cols())) * cost_before) {
-      failures = 0;
-    } else {
-      fit_ = std::move(before);
-      ++failures;
-    }
+bool Alternation::plan_repair(std::int64_t steps) {
+  if (steps < now_.repair_ends) return true;
+  const Index atoms = fit_.atoms.cols();
+  if (now_.repair_ends > 0) {
+    const bool gained = cost(now_.threshold) < (1 - kLeastGain / static_cast<double>(atoms)) * now_.kept_cost;
+    now_.failed_repairs = gained ? 0 : now_.failed_repairs + 1;
+    if (!gained) std::swap(fit_, kept_);
+    kept_ = {};
   }
+  const double last_start = kRepairShare * static_cast<double>(steps_) - static_cast<double>(kStepsForRepair);
+  if (now_.failed_repairs >= std::min(kMostFailedRepairs, atoms) || static_cast<double>(steps) > last_start)
+    return false;
+  now_.repair_ends = steps + kStepsForRepair;
+  now_.kept_cost = cost(now_.threshold);
+  kept_ = fit_;
+  replace(atoms_by_use(fit_.atoms, fit_.codes)[now_.failed_repairs]);
+  return true;
 }
 
 /// The copy of each atom joins the data as one more sample, weighted by the ratio of the two noises.
 void Alternation::update_toward_copy() {
   const Index atoms = fit_.atoms.cols();
   const Index samples = data_.cols();
-  const double weight = std::sqrt(std::max(mean_square(fit_.residual), lesson_.model.delta) / copy_.variance);
+  const double weight = std::sqrt(std::max(mean_square(fit_.residual), problem_.model.delta) / copy_.variance);
   Fit joint{fit_.atoms, Matrix(atoms, samples + atoms), Matrix(data_.rows(), samples + atoms)};
   std::ranges::copy(fit_.codes.values(), joint.codes.data());
   std::ranges::copy(fit_.residual.values(), joint.residual.data());
@@ -261,31 +291,30 @@ void Alternation::update_toward_copy() {
   std::copy_n(joint.codes.data(), fit_.codes.size(), fit_.codes.data());
 }
 
-void Alternation::refine() {
-  const double last = noise_threshold();
-  const bool known = lesson_.model.eta == 0;
-  double threshold = known && !recipe_.lasso ? last : kFirstRefiningThreshold * typical_code();
-  while (result_.iterations < steps_ && result_.outcome == Outcome::out_of_steps) {
-    ++result_.iterations;
-    threshold = std::max(last, threshold * kThresholdFall);
-    const Fit before = fit_;
-    code(threshold, false);
-    if (lesson_.seen.f_copy.empty()) {
-      recipe_.refine(fit_);
-    } else if (!known) {
-      update_toward_copy();
-    }
-    observe();
-    const Matrix& now = known ? fit_.codes : fit_.atoms;
-    const double change = std::sqrt(squared_distance(now.values(), (known ? before.codes : before.atoms).values()));
-    if (threshold == last && change < lesson_.setting("tolerance") * norm(now.values())) {
-      result_.outcome = Outcome::converged;
-    }
-  }
+void Alternation::begin_refinement() {
+  now_.stage = Stage::refinement;
+  const bool at_once = problem_.model.eta == 0 && !recipe_.lasso;
+  now_.threshold = at_once ? noise_threshold() : kFirstRefiningThreshold * now_.typical_code;
 }
 
-Estimate Alternation::estimate() const {
-  Fit fit = unmixed(fit_, unmix_);
+void Alternation::refining_step() {
+  const double last = noise_threshold();
+  const bool known = problem_.model.eta == 0;
+  now_.threshold = std::max(last, now_.threshold * kThresholdFall);
+  const Matrix& moving = known ? fit_.codes : fit_.atoms;
+  const Matrix before = moving;
+  code(now_.threshold, false);
+  if (problem_.seen.f_copy.empty()) {
+    recipe_.refine(fit_);
+  } else if (!known) {
+    update_toward_copy();
+  }
+  const double change = std::sqrt(squared_distance(moving.values(), before.values()));
+  now_.converged = now_.threshold == last && change < problem_.setting("tolerance") * norm(moving.values());
+}
+
+/// In the model's units.
+Estimate Alternation::scaled(Fit fit) const {
   const auto rows = static_cast<double>(data_.rows());
   const double root_atoms = std::sqrt(static_cast<double>(fit.atoms.cols()));
   for (Index j = 0; j < fit.atoms.cols(); ++j) {
@@ -293,12 +322,14 @@ Estimate Alternation::estimate() const {
     rescale(length, fit.atoms.col(j));
     for (Index p = 0; p < fit.codes.cols(); ++p) fit.codes(j, p) *= length > 0 ? root_atoms / length : 0;
   }
-  if (lesson_.model.eta == 0) fit.atoms = copy_.mean;
+  if (problem_.model.eta == 0) fit.atoms = copy_.mean;
   return {std::move(fit.atoms), std::move(fit.codes)};
 }
 
 }  // namespace
 
-Learned alternate(const Lesson& lesson, const Recipe& recipe) { return Alternation(lesson, recipe).run(); }
+std::unique_ptr<Learner> alternation(const LearningProblem& problem, const Recipe& recipe) {
+  return std::make_unique<Alternation>(problem, recipe);
+}
 
 }  // namespace spinodal::sparse

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "learn/method.hpp"
+#include <memory>
+
+#include "learn/learner.hpp"
 #include "learn/sparse/atom_updates.hpp"
 
 namespace spinodal::sparse {
@@ -16,7 +18,7 @@ struct Recipe {
 };
 
 /// Alternates between codes and atoms. From a blind start without a copy of F it first searches for the atoms, on
-/// whitened data. Then the threshold falls to the level of the noise, on the data as given.
-Learned alternate(const Lesson& lesson, const Recipe& recipe);
+/// whitened data. Then the threshold falls to the level of the noise, on the data as given. Both are borrowed.
+std::unique_ptr<Learner> alternation(const LearningProblem& problem, const Recipe& recipe);
 
 }  // namespace spinodal::sparse

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "spinodal/matrix.hpp"
+#include "learn/archive.hpp"
 
 namespace spinodal::sparse {
 
@@ -9,6 +9,8 @@ struct Fit {
   Matrix atoms;
   Matrix codes;
   Matrix residual;
+
+  void persist(Archive& archive) { archive(atoms, codes, residual); }
 };
 
 // Each update improves the atoms and keeps their length. None leaves a residual that can be relied on.

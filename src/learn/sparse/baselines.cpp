@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "learn/interruption.hpp"
 #include "learn/settings.hpp"
 #include "learn/sparse/alternation.hpp"
 
@@ -33,11 +32,6 @@ constexpr Recipe kL1{.lasso = true,
                      .last_threshold = 0.05,
                      .momentum = 0.8};
 
-template <const Recipe& recipe>
-Learned run(const Lesson& lesson) {
-  return sparse::alternate(lesson, recipe);
-}
-
 Demand demand(const Parameters& model, const Shape& shape, const Assignments& settings, Start start) {
   const auto n = static_cast<double>(shape.n);
   const auto r = static_cast<double>(shape.r);
@@ -52,8 +46,7 @@ Demand demand(const Parameters& model, const Shape& shape, const Assignments& se
           .most_steps = static_cast<std::int64_t>(steps)};
 }
 
-template <const Recipe& recipe>
-Method baseline(const std::string& name, const std::string& help) {
+Method baseline(const Recipe& recipe, const std::string& name, const std::string& help) {
   const auto objection = [name](const Parameters& model, Start /*start*/) -> std::optional<std::string> {
     if (model.activation == "linear" && model.layers.empty()) return std::nullopt;
     return fmt::format("{} needs activation = \"linear\" and no hidden layer; use amp", name);
@@ -64,15 +57,15 @@ Method baseline(const std::string& name, const std::string& help) {
           .keys = {steps_key(500), tolerance_key(1e-3), overlap_key()},
           .objection = objection,
           .demand = demand,
-          .learn = interruptible<run<recipe>>};
+          .learner = [&recipe](const LearningProblem& problem) { return sparse::alternation(problem, recipe); }};
 }
 
 }  // namespace
 
-Method mod_method() { return baseline<kMod>("mod", "the method of optimal directions, with matching pursuit"); }
-Method ksvd_method() { return baseline<kKsvd>("ksvd", "K-SVD, with matching pursuit"); }
+Method mod_method() { return baseline(kMod, "mod", "the method of optimal directions, with matching pursuit"); }
+Method ksvd_method() { return baseline(kKsvd, "ksvd", "K-SVD, with matching pursuit"); }
 Method l1_method() {
-  return baseline<kL1>("l1", "alternating minimisation with a falling L1 penalty, refitted at the end");
+  return baseline(kL1, "l1", "alternating minimisation with a falling L1 penalty, refitted at the end");
 }
 
 }  // namespace spinodal

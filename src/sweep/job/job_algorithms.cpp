@@ -46,6 +46,27 @@ Assignments read_assume(const Node& table, std::size_t hidden_layers) {
   return assume;
 }
 
+/// The settings whose names begin with `prefix`. A dot in a name is a table in the job. `known` may stand there too.
+void read_settings(const Node& table, const std::string& title, const std::string& prefix, const Method& method,
+                   std::vector<std::string> known, Assignments& settings) {
+  const std::size_t others = known.size();
+  for (const Key& key : method.keys) {
+    if (!key.name.starts_with(prefix)) continue;
+    const std::string word = key.name.substr(prefix.size(), key.name.find('.', prefix.size()) - prefix.size());
+    if (std::ranges::find(known, word) == known.end()) known.push_back(word);
+  }
+  require_keys(table, "[" + title + "]", known);
+  for (const std::string& word : std::span(known).subspan(others)) {
+    const Node* node = table.find(word);
+    if (!node) continue;
+    if (const auto key = std::ranges::find(method.keys, prefix + word, &Key::name); key != method.keys.end()) {
+      settings[key->name] = read_value(*node, *key);
+    } else {
+      read_settings(*node, fmt::format("{}.{}", title, word), prefix + word + ".", method, {}, settings);
+    }
+  }
+}
+
 JobAlgorithm read_algorithm(const Node& table, std::size_t hidden_layers) {
   check_name(table);
   if (table.kind != Node::Kind::table) table.refuse(table.quote() + " must stand in a table such as [algorithms.amp]");
@@ -55,13 +76,8 @@ JobAlgorithm read_algorithm(const Node& table, std::size_t hidden_layers) {
 
   std::vector<std::string> known{"method", "assume"};
   if (external) known.emplace_back("command");
-  for (const Key& key : method.keys) known.push_back(key.name);
-  require_keys(table, title, known);
-
   Assignments settings;
-  for (const Key& key : method.keys) {
-    if (const Node* node = table.find(key.name)) settings[key.name] = read_value(*node, key);
-  }
+  read_settings(table, "algorithms." + table.name, "", method, known, settings);
   const Node* assume = table.find("assume");
   const Assignments assumed = assume ? read_assume(*assume, hidden_layers) : Assignments{};
   JobAlgorithm result{.algorithm = table.blame([&] { return configure(method, settings, assumed); })};

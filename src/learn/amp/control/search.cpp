@@ -1,0 +1,272 @@
+#include "learn/amp/control/search.hpp"
+
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "learn/amp/control/damping.hpp"
+#include "learn/amp/control/patience.hpp"
+#include "learn/amp/control/repair.hpp"
+#include "learn/amp/control/schedule.hpp"
+#include "learn/dictionary/first_atoms.hpp"
+#include "learn/dictionary/replacement.hpp"
+#include "learn/score/matching.hpp"
+#include "model/keys.hpp"
+#include "numerics/vectors.hpp"
+
+namespace spinodal::amp {
+namespace {
+
+/// Up to this density, the zeros of X say more about the atoms than the law of the rest does.
+constexpr double kDensestStandIn = 0.5;
+
+/// A step is restless if it changes Z by more than the variance of an entry of Y and this share of the power.
+constexpr double kRestless = 0.05;
+
+/// The Bayes-optimal steps before a diagnosis go on until V falls by less than this share in an undamped step's time.
+constexpr double kRelaxedFall = 0.02;
+constexpr int kLeastRelaxingSteps = 15;
+constexpr int kMostRelaxingSteps = 150;
+
+/// A sparse X is sought as if it were Gauss-Bernoulli, whose kernel is fast and whose prior can be tempered.
+FactorGraph stand_in(const FactorGraph& given) {
+  const bool sparse = given.parameters.rho <= kDensestStandIn;
+  FactorGraph graph(given.problem,
+                    sparse ? with(given.parameters, {{"x_prior", "gaussian"}, {"x_mean", 0.0}}) : given.parameters,
+                    given.basis);
+  graph.levels.front().on_sphere = true;
+  return graph;
+}
+
+/// The atoms in the order of their copies, and with their signs.
+Matrix in_order_of(const Matrix& copy, const Matrix& f, bool signs_are_free) {
+  const Matching matching = match_columns(f, copy, signs_are_free ? Freedom::scale : Freedom::positive_scale);
+  Matrix ordered(f.rows(), f.cols());
+  for (Index k = 0; k < f.cols(); ++k) {
+    add_scaled(signs_are_free && matching.cosine[k] < 0 ? -1 : 1, f.col(matching.source[k]), ordered.col(k));
+  }
+  return ordered;
+}
+
+class Search final : public Opening {
+ public:
+  Search(const FactorGraph& graph, Backend backend, const Em& em, std::int64_t most_steps)
+      : problem_(graph.problem),
+        x_prior_(graph.model.x_prior),
+        graph_(stand_in(graph)),
+        backend_(std::move(backend)),
+        schedule_(schedule_of(problem_.settings)),
+        most_steps_(most_steps),
+        now_{.em = em,
+             .best_em = em,
+             .damping = {problem_.setting("damping"), 0, em.power(), schedule_.damping},
+             .patience = {schedule_.patience, samples() / static_cast<double>(problem_.seen.atoms)}} {
+    const Observation& seen = problem_.seen;
+    best_ =
+        graph.basis.coordinates(seen.f_copy.empty() ? sample_atoms(seen.y, seen.atoms, problem_.seed) : seen.f_copy);
+    restart();
+  }
+
+  bool plan(std::int64_t steps) override {
+    now_.steps = steps;
+    if (!(steps == 0 ? begin_cooling() : review())) return false;
+    ++now_.time;
+    options_ = options_for(now_.relaxing ? Cooling{} : now_.cooling);
+    return true;
+  }
+
+  void step() override {
+    now_.last = engine_->step(options_).front();
+    ++now_.age;
+  }
+
+  std::optional<Estimate> estimate() override { return engine_->estimate(options_); }
+  void persist(Archive& archive) override { archive(now_, best_, *engine_); }
+
+  Found finish() override {
+    engine_.reset();
+    const Matrix& copy = problem_.seen.f_copy;
+    if (!copy.empty()) best_ = in_order_of(graph_.basis.coordinates(copy), best_, x_prior_.mean() == 0);
+    return {.em = now_.best_em,
+            .starts = {{.f = {std::move(best_), 0}, .input = {.variance = x_prior_.variance()}}},
+            .unreliable = copy.empty() && !now_.patience.best_locked()};
+  }
+
+ private:
+  struct State {
+    Em em;
+    Em best_em;
+    Damping damping;
+    Patience patience;
+    std::int64_t steps = 0;
+    double age = 0;  ///< the engine's steps
+    int loose_coolings = 0;
+    int locked_coolings = 0;
+
+    // Of the present cycle.
+    Cooling cooling;
+    std::int64_t length = 0;
+    std::int64_t restless = 0;
+    bool relaxing = false;  ///< the cooling is over
+    std::int64_t time = 0;  ///< the steps of the cooling, or of the relaxation
+    double variance_before = kInfinity;
+    StepStatistics last;
+  };
+
+  std::int64_t left() const { return most_steps_ - now_.steps; }
+  double samples() const { return static_cast<double>(problem_.seen.y.cols()); }
+  bool learning() const { return problem_.setting("learn") != 0; }
+
+  /// Whether the density and the scale of X can be tempered.
+  bool pliable() const { return graph_.model.x_prior.gauss_bernoulli() && graph_.model.x_prior.density() < 1; }
+
+  StepOptions options_for(const Cooling& cooling) const {
+    const Tempering tempering = now_.relaxing
+                                    ? Tempering{.noise = schedule_.diagnosis_noise}
+                                    : cooling.at(static_cast<double>(now_.time) / static_cast<double>(now_.length));
+    const Em& em = now_.em;
+    const double slab = pliable() ? em.law_power() * tempering.power / tempering.density : 1;
+    const double own_noise = least_noise(graph_.model);
+    const double start_noise = schedule_.first_noise * std::exp(-now_.age / schedule_.first_noise_steps);
+    const double true_noise = learning() ? em.noise() : own_noise + graph_.sphere_noise() * em.power();
+    const double damping = now_.damping.factor();
+    // Momentum must go down with the damping if a retreat is to help, and up from it there is no room for more.
+    const double momentum_share = std::min(damping / schedule_.damping, schedule_.damping / damping);
+    return {.damping = damping,
+            .extra_noise = std::max((tempering.noise + start_noise) * em.power(), true_noise) - own_noise,
+            .hold_f = now_.age < schedule_.held_steps,
+            .x_density = em.density() * (pliable() ? tempering.density : 1),
+            .x_scale = em.scale() * std::sqrt(slab),
+            .onsager = tempering.onsager,
+            .precision = tempering.precision,
+            .f_variance = tempering.f_variance,
+            .whitening = cooling.whitening,
+            .momentum = cooling.momentum * momentum_share};
+  }
+
+  /// From the best dictionary so far.
+  void restart() {
+    engine_.reset();
+    engine_ = backend_(graph_, {{.f = {best_, 0}, .input = {.variance = graph_.model.x_prior.variance()}}},
+                       Precision::float32);
+    now_.em = now_.best_em;
+    now_.age = 0;
+  }
+
+  const Cooling& next_cooling() const {
+    const bool locked = now_.patience.locked();
+    const bool second = now_.loose_coolings % 2 == 1;
+    if (locked && now_.patience.turn() == 0) return schedule_.mild;
+    const bool discrete = graph_.model.x_prior.information_dimension() == 0;
+    if (!pliable()) return discrete && !locked && second ? schedule_.melting : schedule_.thermal;
+    const bool plenty = now_.em.density() * samples() >= kPlentyOfUses;
+    if (locked) return now_.patience.turn() == (plenty ? 1 : 2) ? schedule_.thermal : schedule_.sparse;
+    return plenty && second ? schedule_.broad : schedule_.sparse;
+  }
+
+  // Each of the following returns whether the search goes on.
+
+  bool begin_cooling() {
+    if (left() <= 0 || now_.patience.exhausted(now_.steps)) return false;
+    now_.cooling = next_cooling();
+    const bool locked = now_.patience.locked();
+    const int before = (locked ? now_.locked_coolings : now_.loose_coolings)++;
+    const double length = std::min(schedule_.first_length * std::pow(schedule_.lengthening, before),
+                                   locked ? schedule_.longest_locked : schedule_.longest);
+    now_.length = std::min<std::int64_t>(std::llround(length), left() - kLeastRelaxingSteps);
+    now_.time = now_.restless = 0;
+    now_.relaxing = false;
+    return now_.length > 0 || begin_relaxing();
+  }
+
+  bool begin_relaxing() {
+    now_.relaxing = true;
+    now_.time = 0;
+    now_.variance_before = kInfinity;
+    engine_->activity();  // of a tempered prior, which EM must not learn from
+    return true;
+  }
+
+  bool retreat() {
+    if (!now_.damping.retreat()) return false;
+    restart();
+    return begin_cooling();
+  }
+
+  bool review() {
+    // A tempered prior misjudges the residuals on purpose, so they are no sign of an instability.
+    if (pliable() ? now_.damping.blown_up(now_.last) : !now_.damping.adapt(now_.last)) return retreat();
+    return now_.relaxing ? review_relaxing() : review_cooling();
+  }
+
+  bool review_cooling() {
+    const bool late = 2 * now_.time > now_.length;
+    if (late && now_.last.change > 1 / now_.last.h + kRestless * now_.em.power()) ++now_.restless;
+    const auto period = static_cast<std::int64_t>(schedule_.replacement_period);
+    if (now_.time % period == 0 && now_.time + period / 2 <= now_.length && !rotation_free(problem_.model)) {
+      const Summary summary = engine_->summary();
+      const double least_use = now_.patience.locked() ? 0 : schedule_.idle_use;
+      const auto atom = wasted_atom(weighted_gram(*engine_, summary), summary.atom_use, least_use);
+      if (atom) renew_atom(*atom, *engine_, summary);
+    }
+    if (now_.time < now_.length) return true;
+    const bool unstable = pliable() && 4 * now_.restless > now_.length;
+    return unstable && problem_.setting("damping") == 0 ? retreat() : begin_relaxing();
+  }
+
+  bool review_relaxing() {
+    const Activity activity = engine_->activity();
+    const double damping = now_.damping.factor();
+    if (learning() && 2 * now_.time > kLeastRelaxingSteps) {
+      now_.em.fit_prior(activity);
+      now_.em.fit_noise(now_.last.misfit, damping, schedule_.diagnosis_noise * now_.em.power());
+    }
+    const double before = std::exchange(now_.variance_before, now_.last.variance);
+    const bool relaxed = now_.time >= kLeastRelaxingSteps && now_.last.variance > (1 - kRelaxedFall * damping) * before;
+    return relaxed || now_.time == kMostRelaxingSteps || left() <= 0 ? end_cycle() : true;
+  }
+
+  bool end_cycle() {
+    const Diagnosis diagnosis = diagnose(*engine_, now_.last, now_.em.power(), problem_.model.observed);
+    if (now_.patience.record(diagnosis, now_.steps)) {
+      best_ = oriented_dictionary();
+      now_.best_em = now_.em;
+    }
+    if (now_.patience.confirmed() || rotation_free(problem_.model)) return false;
+    for (const Shear& shear : diagnosis.shears) engine_->add_to_atom(shear.atom, shear.other, shear.lack);
+    // Where a diagnosis may have missed a wrong atom, each round tries another in place of the weakest.
+    const bool unsure = now_.patience.turn() == 0 && diagnosis.uses < kPlentyOfUses;
+    if (diagnosis.locked && (diagnosis.spare || unsure)) renew_atom(diagnosis.weakest, *engine_, engine_->summary());
+    return begin_cooling();
+  }
+
+  /// Each atom has the sign that gives its row of X a mean of the same sign as the prior's.
+  Matrix oriented_dictionary() const {
+    Matrix f = engine_->dictionary();
+    for (Index k = 0; k < f.cols() && x_prior_.mean() != 0; ++k) {
+      const std::vector<double> codes = engine_->codes(k);
+      if (std::accumulate(codes.begin(), codes.end(), 0.0) * x_prior_.mean() < 0) rescale(-1, f.col(k));
+    }
+    return f;
+  }
+
+  const LearningProblem& problem_;
+  Prior x_prior_;  ///< the student's, and not its stand-in
+  FactorGraph graph_;
+  Backend backend_;
+  Schedule schedule_;
+  std::int64_t most_steps_;
+  State now_;
+  Matrix best_;
+  std::unique_ptr<Engine> engine_;
+  StepOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Opening> search(const FactorGraph& graph, const Backend& backend, const Em& em,
+                                std::int64_t most_steps) {
+  return std::make_unique<Search>(graph, backend, em, most_steps);
+}
+
+}  // namespace spinodal::amp

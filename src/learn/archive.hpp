@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <type_traits>
+
+#include "spinodal/matrix.hpp"
+#include "spinodal/parameters.hpp"
+
+namespace spinodal {
+
+/// Saves a state or loads it, so that one list of its parts serves both ways. Only the same build can read the bytes.
+/// A part has a member persist(Archive&), or is plain data without pointers, a matrix, or a vector of parts.
+class Archive {
+ public:
+  virtual ~Archive() = default;
+
+  template <class... Parts>
+  void operator()(Parts&... parts) {
+    (transfer(parts), ...);
+  }
+
+ private:
+  virtual void transfer_bytes(std::span<std::byte> bytes) = 0;
+
+  template <class T>
+  void transfer(T& part) {
+    if constexpr (requires { part.persist(*this); }) {
+      part.persist(*this);
+    } else if constexpr (std::is_trivially_copyable_v<T>) {
+      transfer_bytes(std::as_writable_bytes(std::span(&part, 1)));
+    } else {
+      std::size_t size = part.size();
+      transfer(size);
+      part.resize(size);
+      if constexpr (std::is_arithmetic_v<typename T::value_type>) {
+        transfer_bytes(std::as_writable_bytes(std::span(part)));
+      } else {
+        for (auto& element : part) transfer(element);
+      }
+    }
+  }
+
+  void transfer(Matrix& m) {
+    Index rows = m.rows();
+    Index cols = m.cols();
+    (*this)(rows, cols);
+    if (rows != m.rows() || cols != m.cols()) m = Matrix(rows, cols);
+    transfer_bytes(std::as_writable_bytes(m.values()));
+  }
+
+  void transfer(Errors& errors) { (*this)(errors.x, errors.f, errors.z, errors.inner_f); }
+};
+
+}  // namespace spinodal
