@@ -79,12 +79,13 @@ double Console::seconds_left(const sweep::Progress& progress) {
   return estimate - (elapsed() - last_result_);
 }
 
-void Console::show(const sweep::Progress& progress) {
+void Console::show(const sweep::Progress& progress, const std::string& detail) {
   const double spent = elapsed();
   const double expected = seconds_left(progress);
   const double left = std::max(expected, 0.0);
-  const std::string state = tally(progress) + (expected < -kOverdue ? ", taking longer than estimated"
-                                                                    : ", about " + format_duration(left) + " left");
+  const std::string state =
+      tally(progress) + detail +
+      (expected < -kOverdue ? ", taking longer than estimated" : ", about " + format_duration(left) + " left");
   if (terminal_) {
     // The bar shows time and not the count, in which a grid point weighs as much as a trial.
     const double share = left > 0 ? spent / (spent + left) : last_result_ / spent;

@@ -23,8 +23,8 @@ class Console {
   /// A line of its own, in the place of the bar if there is one.
   void say(const std::string& message);
 
-  /// To be called as often as is convenient.
-  void show(const sweep::Progress& progress);
+  /// To be called as often as is convenient. `detail` follows the count.
+  void show(const sweep::Progress& progress, const std::string& detail);
 
   double elapsed() const;
 

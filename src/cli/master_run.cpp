@@ -15,13 +15,26 @@ namespace {
 
 constexpr double kSaveSecondsPerCell = 3e-7;  // about 100 bytes at 300 MB/s; only places the first save
 
+/// ", with a trial at step 340", or nothing.
+std::string under_way(const sweep::CheckpointFolder& folder) {
+  constexpr std::size_t kShown = 3;
+  const std::vector<sweep::TaskProgress> tasks = folder.progress(kShown + 1);
+  std::string text = tasks.empty() ? "" : tasks.size() == 1 ? ", with a trial at" : ", with trials at";
+  for (std::size_t k = 0; k < tasks.size(); ++k) {
+    text += k == kShown ? " and more" : (k > 0 ? ", " : " ") + tasks[k].text();
+  }
+  return text;
+}
+
 }  // namespace
 
 MasterRun::MasterRun(const JobOptions& given, const Hosts& hosts, int ranks, double started)
     : MasterRun(given.read_job(cluster::usable_memory()), given.sweep_options(ranks, cluster::usable_memory()),
                 given.time_limit.empty() ? cluster::kNever : started + parse_duration(given.time_limit)) {
+  if (!sweep_.up_to_date()) hosts.require_memory_for(sweep_);
+  sweep_.tidy_checkpoints();
   if (sweep_.up_to_date()) return;
-  hosts.require_memory_for(sweep_);
+  first_checkpoints_ = sweep_.checkpoints().progress();
   if (options_.threads > hosts.fewest_cores()) {
     console_.say(
         fmt::format("warning: --threads {0}, but a rank may use only {1} of its host's cores; give each rank more, "
@@ -47,7 +60,9 @@ void MasterRun::heed_allocation() {
   deadline_ = std::min(deadline_, allocation_->deadline());
 }
 
-std::string MasterRun::briefing() const { return sweep_.up_to_date() ? "" : sweep_.briefing(); }
+std::string MasterRun::briefing() const {
+  return sweep_.up_to_date() ? "" : sweep_.briefing(deadline_ - cluster::now());
+}
 
 std::optional<cluster::Bytes> MasterRun::next() { return sweep_.next(deadline_ - cluster::now()); }
 
@@ -60,7 +75,10 @@ void MasterRun::save() {
   saved_ = true;
 }
 
-void MasterRun::tick() { console_.show(sweep_.progress()); }
+void MasterRun::tick() {
+  if (looks_.due()) under_way_ = under_way(sweep_.checkpoints());
+  console_.show(sweep_.progress(), under_way_);
+}
 
 int MasterRun::finish(cluster::World& world, const cluster::Compute& compute) {
   const sweep::Progress before = sweep_.progress();
@@ -74,7 +92,9 @@ int MasterRun::finish(cluster::World& world, const cluster::Compute& compute) {
   try {
     const cluster::Ending ending =
         cluster::run_master(world, *this, compute, {.deadline = deadline_, .saving = {.expected_seconds = first_save}});
-    return sweep_.progress().untried ? report_stop(ending) : report_end();
+    if (sweep_.progress().untried) return report_stop(ending);
+    sweep_.tidy_checkpoints();
+    return report_end();
   } catch (const std::exception& error) {
     console_.say(error.what());
     std::error_code ignored;
@@ -99,13 +119,17 @@ int MasterRun::report_stop(const cluster::Ending& ending) {
                   timed ? "at the time limit" : "by " + cluster::signal_name(ending.signal), tally(progress));
   // Another allocation of the same length would get no further, and a script that is told to go on would never end.
   const bool out_of_time = timed || (ending.signal == SIGUSR1 && allocation_ && allocation_->is_ending());
-  if (out_of_time && progress.finished_tasks == progress.failed_tasks) {
+  const bool advanced =
+      progress.finished_tasks > progress.failed_tasks || sweep_.checkpoints().progress() != first_checkpoints_;
+  if (out_of_time && !advanced) {
     console_.say(
-        fmt::format("{}, and could not finish even one task in {}; give it a longer time limit, or more --threads",
+        fmt::format("{}, and could not finish even one task, or reach a checkpoint, in {}; give it a longer time "
+                    "limit, or more --threads",
                     stopped, format_duration(console_.elapsed())));
     return kFailed;
   }
-  console_.say(fmt::format("{} and saved; run again{} to go on", stopped, options_to_drop()));
+  console_.say(
+      fmt::format("{} and saved{}; run again{} to go on", stopped, under_way(sweep_.checkpoints()), options_to_drop()));
   return kStoppedEarly;
 }
 

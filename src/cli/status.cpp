@@ -16,7 +16,7 @@ constexpr const char* kFooter = R"(Examples:
   spinodal status phase-diagram.h5
   spinodal status phase-diagram.h5 --json
 
-The file may be in use by a run, and shows what that last saved.)";
+The file may be in use by a run, and shows what that last saved, with the step of each long trial.)";
 
 constexpr std::array<std::pair<Part, const char*>, 4> kCounted{
     {{Part::theory, "points"}, {Part::trials, "trials"}, {Part::traces, "traces"}, {Part::bisections, "bisections"}}};
@@ -61,6 +61,13 @@ Json as_json(const sweep::FileStatus& status) {
   std::vector<std::string> failures;
   for (const sweep::Failure& failure : results.failures) failures.push_back(failure.task + ": " + failure.message);
   json.emplace_back("failures", failures);
+  std::vector<std::string> tasks;
+  std::vector<double> steps;
+  for (const sweep::TaskProgress& task : status.under_way) {
+    tasks.push_back(task.task);
+    steps.push_back(static_cast<double>(task.steps));
+  }
+  json.insert(json.end(), {{"under_way", tasks}, {"under_way_steps", steps}});
   json.emplace_back("along", status.along);
   add_thresholds(json, results[Part::transitions]);
   return json;
@@ -78,6 +85,10 @@ void print_text(const std::string& file, const sweep::FileStatus& status) {
   if (const auto& runs = status.results.runs; !runs.empty()) {
     fmt::print("  {:<11}{}, the last from {} with ranks = {}\n", "runs", runs.size(), runs.back().start,
                runs.back().ranks);
+  }
+  for (const sweep::TaskProgress& task : status.under_way) {
+    fmt::print("  {:<11}{}: {}{}\n", "under way", task.task, task.text(),
+               task.steps <= task.most_steps ? fmt::format(", of at most {}", task.most_steps) : "");
   }
   if (!status.report.empty()) fmt::print("\n{}", status.report);
 }

@@ -41,6 +41,7 @@ struct Results {
                                     {.group = "/sample_complexity"}}};
   std::vector<Failure> failures;  ///< of the latest run, which tried all earlier ones again
   std::vector<Run> runs;
+  std::vector<std::string> checkpoints;  ///< the files of unfinished tasks, so that one that goes missing is noticed
 
   Table& operator[](Part part) { return tables[static_cast<std::size_t>(part)]; }
   const Table& operator[](Part part) const { return tables[static_cast<std::size_t>(part)]; }

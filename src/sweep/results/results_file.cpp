@@ -1,9 +1,12 @@
 #include "sweep/results/results_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
+#include <iterator>
+#include <sstream>
 
 #include "learn/score/revision.hpp"
 #include "model/keys.hpp"
@@ -77,6 +80,7 @@ store::Attributes root_attributes(const Job& job, const Results& results) {
   attributes["score_revision"] = kScoreRevision;
   attributes["complete"] = std::int64_t{results.complete() ? 1 : 0};
   attributes["job"] = job.text;
+  if (!results.checkpoints.empty()) attributes["checkpoints"] = fmt::to_string(fmt::join(results.checkpoints, " "));
   for (const auto& [name, algorithm] : job.algorithms) {
     attributes["revision_" + escaped(name)] = algorithm.algorithm.method.revision;
     attributes["settings_" + escaped(name)] = settings_text(algorithm);
@@ -152,6 +156,11 @@ std::vector<Run> ResultsFile::runs() const {
   read_fields(reader_, "/runs", "run", runs, kRunTexts);
   read_fields(reader_, "/runs", "run", runs, kRunNumbers);
   return runs;
+}
+
+std::vector<std::string> ResultsFile::checkpoints() const {
+  std::istringstream names(root_.contains("checkpoints") ? text("checkpoints") : "");
+  return {std::istream_iterator<std::string>(names), {}};
 }
 
 std::vector<Failure> ResultsFile::failures() const {

@@ -46,6 +46,7 @@ class ResultsFile {
 
   StoredTable table(const std::string& group, const std::string& status) const { return {reader_, group, status}; }
   std::vector<Run> runs() const;
+  std::vector<std::string> checkpoints() const;
   std::vector<Failure> failures() const;
 
  private:

@@ -51,6 +51,7 @@ struct Resumption {
     }
     for (const std::string& name : kept_algorithms) differences.compare_algorithm(name);
     results.runs = file.runs();
+    results.checkpoints = file.checkpoints();
   }
 
   void carry(Part part, Results& results) {

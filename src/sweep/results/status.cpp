@@ -20,6 +20,7 @@ FileStatus read_status(const std::filesystem::path& path) {
   }
   results.failures = file.failures();
   results.runs = file.runs();
+  if (!status.complete) status.under_way = CheckpointFolder(path).progress();
   status.tally = results.counted();
 
   // The predictions share the group and the grid of the summary, whose columns were thus read with theirs.

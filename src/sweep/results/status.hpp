@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "sweep/results/checkpoints.hpp"
 #include "sweep/results/results.hpp"
 
 namespace spinodal::sweep {
@@ -14,6 +15,7 @@ struct FileStatus {
   Results results;     ///< each table's status, the transitions, the failures and the runs
   std::string along;   ///< the key of the transitions
   std::string report;  ///< as at the end of a run
+  std::vector<TaskProgress> under_way;
 };
 
 /// Needs neither the job nor the lock, so a run may be going on. Throws InputError if the file is not ours.

@@ -4,12 +4,18 @@
 
 namespace spinodal::sweep {
 
-std::string pack_briefing(const Job& job, int threads) {
+std::string pack_briefing(const Job& job, int threads, const CheckpointOrders& checkpoints) {
   Packer packer;
   packer.put(threads);
   packer.put(job.name);
   packer.put(job.text);
-  for (const auto& entry : job.algorithms) packer.put(entry.second.located);
+  packer.put(checkpoints.folder);
+  packer.put(checkpoints.expected);
+  packer.put(checkpoints.seconds_left);
+  for (const auto& entry : job.algorithms) {
+    packer.put(entry.second.located);
+    packer.put(entry.second.algorithm.method.revision);
+  }
   return std::move(packer.bytes());
 }
 
@@ -17,10 +23,13 @@ Briefing unpack_briefing(std::string_view bytes) {
   Unpacker unpacker(bytes);
   const auto threads = unpacker.get<int>();
   const auto name = unpacker.get<std::string>();
-  Briefing briefing{parse_job(unpacker.get<std::string_view>(), name), threads};
+  Briefing briefing{parse_job(unpacker.get<std::string_view>(), name),
+                    threads,
+                    {unpacker.get<std::string>(), unpacker.get_list<std::string>(), unpacker.get<double>()}};
   for (auto& entry : briefing.job.algorithms) {
     const auto words = unpacker.get_list<std::string>();
-    if (!words.empty()) attach_program(entry.second, words, "");
+    const auto revision = unpacker.get<std::string>();
+    if (!words.empty()) attach_program(entry.second, words, revision);
   }
   return briefing;
 }
@@ -56,10 +65,12 @@ void pack_reply(Packer& packer, const Reply& reply) {
   packer.put(reply.seconds);
   packer.put(reply.failure);
   packer.put(reply.rows);
+  packer.put(reply.checkpoint);
 }
 
 Reply unpack_reply(Unpacker& unpacker) {
-  return {unpacker.get<double>(), unpacker.get<std::string_view>(), unpacker.get<std::string_view>()};
+  return {unpacker.get<double>(), unpacker.get<std::string_view>(), unpacker.get<std::string_view>(),
+          unpacker.get<std::string_view>()};
 }
 
 void unpack_rows(std::string_view rows, Results& results) {

@@ -10,12 +10,19 @@
 // What the master and the workers send each other.
 namespace spinodal::sweep {
 
+struct CheckpointOrders {
+  std::string folder;                 ///< empty for none
+  std::vector<std::string> expected;  ///< the files that earlier runs left
+  double seconds_left = kInfinity;    ///< to the run's deadline
+};
+
 struct Briefing {
   Job job;
   int threads = 1;
+  CheckpointOrders checkpoints;
 };
 
-std::string pack_briefing(const Job& job, int threads);
+std::string pack_briefing(const Job& job, int threads, const CheckpointOrders& checkpoints = {});
 Briefing unpack_briefing(std::string_view bytes);
 
 std::string pack_batch(std::span<const Task> tasks);
@@ -26,6 +33,7 @@ struct Reply {
   double seconds = 0;
   std::string_view failure;
   std::string_view rows;
+  std::string_view checkpoint;  ///< its file, if it had one
 };
 
 void pack_reply(Packer& packer, const Reply& reply);

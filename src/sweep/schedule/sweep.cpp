@@ -3,6 +3,7 @@
 #include <array>
 #include <ctime>
 #include <fstream>
+#include <utility>
 
 #include "numerics/products.hpp"
 #include "store/files.hpp"
@@ -54,7 +55,9 @@ struct Sweep::State : Agenda {
   }
 
   Progress progress;
-  bool backed_up = false;
+  bool saved = false;
+  CheckpointFolder checkpoints{options.file};
+  std::vector<std::string> spent;  ///< the checkpoints of the tasks that have finished since the last save
 };
 
 Sweep::Sweep(Job job, SweepOptions options) : state_(std::make_unique<State>(std::move(job), std::move(options))) {
@@ -71,7 +74,21 @@ bool Sweep::up_to_date() const { return state_->stored == Stored::finished; }
 
 void Sweep::require_memory(double bytes, int ranks_on_host) const { state_->require_memory(bytes, ranks_on_host); }
 
-std::string Sweep::briefing() const { return pack_briefing(state_->job, state_->options.threads); }
+std::string Sweep::briefing(double seconds_left) const {
+  std::vector<std::string> expected = checkpoints().names();
+  expected.insert(expected.end(), state_->results.checkpoints.begin(), state_->results.checkpoints.end());
+  return pack_briefing(state_->job, state_->options.threads,
+                       {std::filesystem::absolute(checkpoints().path()), expected, seconds_left});
+}
+
+const CheckpointFolder& Sweep::checkpoints() const { return state_->checkpoints; }
+
+void Sweep::tidy_checkpoints() {
+  const bool starting_over = state_->options.fresh && !state_->saved;
+  const bool all_saved = up_to_date() || (state_->saved && state_->results.complete());
+  if (starting_over || all_saved) checkpoints().remove(checkpoints().names());
+  checkpoints().tidy();
+}
 
 std::optional<std::string> Sweep::next(double seconds_left) {
   std::vector<Task> tasks;
@@ -91,6 +108,7 @@ void Sweep::take(const std::string& batch, const std::string& result) {
     const Reply reply = unpack_reply(replies);
     unpack_rows(reply.rows, state_->results);
     state_->finish(task, reply.seconds, reply.failure);
+    if (!reply.checkpoint.empty() && reply.failure.empty()) state_->spent.emplace_back(reply.checkpoint);
   }
 }
 
@@ -108,9 +126,13 @@ Progress Sweep::progress() const {
 
 std::optional<std::filesystem::path> Sweep::save() {
   std::optional<std::filesystem::path> backup;
-  if (state_->stored == Stored::superseded && !state_->backed_up) backup = store::back_up(state_->options.file);
-  state_->backed_up = true;
+  if (state_->stored == Stored::superseded && !state_->saved) backup = store::back_up(state_->options.file);
+  state_->saved = true;
+  std::vector<std::string>& kept = state_->results.checkpoints;
+  kept = state_->results.complete() ? std::vector<std::string>() : checkpoints().names();
+  for (const std::string& name : state_->spent) std::erase(kept, name);
   write_results(state_->options.file, state_->job, state_->results);
+  checkpoints().remove(std::exchange(state_->spent, {}));
   return backup;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sweep/job/job.hpp"
+#include "sweep/results/checkpoints.hpp"
 
 namespace spinodal::sweep {
 
@@ -49,8 +50,13 @@ class Sweep {
   /// Throws InputError unless a host with that much memory has room for the results and the largest tasks of its ranks.
   void require_memory(double bytes, int ranks_on_host) const;
 
-  /// All that a Worker needs.
-  std::string briefing() const;
+  /// All that a Worker needs, for a run that has so long.
+  std::string briefing(double seconds_left = kInfinity) const;
+
+  const CheckpointFolder& checkpoints() const;
+
+  /// Removes the checkpoints that are of no more use. Only while no task runs.
+  void tidy_checkpoints();
 
   /// Theory first; then the longest trial that fits the time left or, if none does, the shortest. Nothing once every
   /// task has been handed out, though take() may put back what a worker left undone.
@@ -64,7 +70,7 @@ class Sweep {
   Progress progress() const;
 
   /// Replaces the file. May run beside next() and progress(). If stored results were given up, the first call
-  /// keeps the old file, and returns the name of that backup.
+  /// keeps the old file, and returns the name of that backup. Only then do finished tasks lose their checkpoints.
   std::optional<std::filesystem::path> save();
 
   /// Short tables of thresholds, trials and failures.

@@ -1,6 +1,7 @@
 #include "sweep/schedule/worker.hpp"
 
 #include <chrono>
+#include <cstdio>
 #include <exception>
 
 #include "sweep/schedule/messages.hpp"
@@ -8,17 +9,17 @@
 namespace spinodal::sweep {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 /// Past this the rest of a batch goes back to the master, which has misjudged it. That keeps the ranks evenly loaded,
 /// and bounds the finished work that no save can reach.
 constexpr double kLongestBatchSeconds = 0.5;
 
-double seconds_since(Clock::time_point begin) { return std::chrono::duration<double>(Clock::now() - begin).count(); }
+double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 Answer attempt(const Study& study, const Task& task, const Resources& resources) {
   try {
     return study.compute(task, resources);
+  } catch (const Interruption&) {
+    return {.interrupted = true};
   } catch (const std::bad_alloc&) {
     return {.failure = "out of memory; use fewer ranks on a host, or smaller sizes"};
   } catch (const std::exception& error) {
@@ -32,6 +33,11 @@ Answer attempt(const Study& study, const Task& task, const Resources& resources)
 struct Worker::State {
   Briefing briefing;
   Studies studies = studies_of(briefing.job);
+  Checkpointing checkpointing{.folder = briefing.checkpoints.folder,
+                              .expected = {briefing.checkpoints.expected.begin(), briefing.checkpoints.expected.end()},
+                              .deadline = now() + briefing.checkpoints.seconds_left,
+                              .clock = now,
+                              .warn = [](const std::string& message) { std::fputs((message + "\n").c_str(), stderr); }};
 };
 
 Worker::Worker(const std::string& briefing) : state_(new State{unpack_briefing(briefing)}) {}
@@ -39,15 +45,18 @@ Worker::Worker(const std::string& briefing) : state_(new State{unpack_briefing(b
 Worker::~Worker() = default;
 
 std::string Worker::compute(const std::string& batch, const std::stop_token& stop) const {
-  const auto batch_began = Clock::now();
+  const double batch_began = now();
   Packer replies;
   for (const Task& task : unpack_batch(batch)) {
     if (stop.stop_requested()) break;
-    const auto began = Clock::now();
-    Answer answer = attempt(*state_->studies.at(task.ticket.study), task, {state_->briefing.threads, stop});
+    const double began = now();
+    Checkpointing& checkpointing = state_->checkpointing;
+    checkpointing.file.clear();
+    Answer answer =
+        attempt(*state_->studies.at(task.ticket.study), task, {state_->briefing.threads, stop, checkpointing});
     if (answer.interrupted) break;
-    pack_reply(replies, {seconds_since(began), answer.failure, answer.rows.bytes()});
-    if (seconds_since(batch_began) > kLongestBatchSeconds) break;
+    pack_reply(replies, {now() - began, answer.failure, answer.rows.bytes(), checkpointing.file});
+    if (now() - batch_began > kLongestBatchSeconds) break;
   }
   return std::move(replies.bytes());
 }

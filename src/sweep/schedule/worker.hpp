@@ -6,7 +6,8 @@
 
 namespace spinodal::sweep {
 
-/// Computes the batches of a Sweep. It reads neither the job file nor the results file.
+/// Computes the batches of a Sweep. It reads neither the job file nor the results file, but keeps the checkpoints of
+/// long trials beside that.
 class Worker {
  public:
   /// From Sweep::briefing().

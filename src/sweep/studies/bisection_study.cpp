@@ -50,32 +50,41 @@ class BisectionStudy final : public Study {
   }
 
   Answer compute(const Task& task, const Resources& resources) const override {
-    Setup setup(job_, job_.bisections, task.ticket.index);
-    const auto samples_at = [&](double pi) {
-      setup.teacher.pi = pi;
-      return setup.shape().p;
+    const Setup setup(job_, job_.bisections, task.ticket.index);
+    const auto teacher_at = [&](double pi) {
+      Parameters teacher = setup.teacher;
+      teacher.pi = pi;
+      return teacher;
     };
+    const auto samples_at = [&](double pi) { return shape_of(teacher_at(pi), setup.instance.atoms).p; };
     const auto pi_of = [&](Index samples) {
       return static_cast<double>(samples) / static_cast<double>(setup.instance.atoms);
     };
+    const Metric metric = success_metric(job_.success, setup.teacher);
     const SuccessTest is_success(job_.success, setup.teacher);
-    bool interrupted = false;
+    TaskCheckpoint checkpoint(resources.checkpointing, [&] {
+      const std::string rule = fmt::format("{} {} {}", job_.pi_from, name_of(metric), job_.success.below);
+      return setup.identity(describe(task.ticket.index), rule, resources.threads);
+    });
+
+    // The tries that a checkpoint remembers lead the bisection back to where it was.
+    std::size_t next = 0;
     const auto succeeds = [&](Index samples) {
-      if (interrupted) return false;
-      setup.teacher.pi = pi_of(samples);
-      const TrialResult result = run_trial(setup.teacher, setup.instance, setup.algorithm,
-                                           {.threads = resources.threads, .stop = resources.stop});
-      interrupted = result.outcome == Outcome::interrupted;
-      if (!interrupted && result.outcome != Outcome::diverged) {
-        require_error(result.score.mse, success_metric(job_.success, setup.teacher));
+      if (next == checkpoint.tries.size()) {
+        const TrialResult result =
+            run_trial(teacher_at(pi_of(samples)), setup.instance, setup.algorithm,
+                      {.threads = resources.threads, .stop = resources.stop, .checkpoint = &checkpoint});
+        if (result.outcome == Outcome::interrupted) throw Interruption{};
+        if (result.outcome != Outcome::diverged) require_error(result.score.mse, metric);
+        checkpoint.tries.push_back(is_success(result.score.mse) ? 1 : 0);
       }
-      return is_success(result.score.mse);
+      return checkpoint.tries[next++] != 0;
     };
     const std::optional<Index> fewest = fewest_samples(samples_at(job_.pi_from), samples_at(job_.pi_to), succeeds);
 
     double needed = kInfinity;
     if (fewest) needed = pi_of(*fewest);
-    Answer answer{.interrupted = interrupted};
+    Answer answer;
     answer.add(task.cells.front(), kConverged, quantities_, needed);
     return answer;
   }

@@ -1,8 +1,11 @@
 #include "sweep/studies/setup.hpp"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "model/keys.hpp"
+#include "sweep/job/job_algorithms.hpp"
 
 namespace spinodal::sweep {
 namespace {
@@ -14,11 +17,14 @@ constexpr double kSecondsPerInstanceByte = 3e-9;
 }  // namespace
 
 Setup::Setup(const Job& job, const Grid& grid, std::size_t cell)
-    : algorithm(job.algorithms.at(grid.label(cell, "algorithm")).algorithm),
+    : name(grid.label(cell, "algorithm")),
+      entry(job.algorithms.at(name)),
+      algorithm(entry.algorithm),
       start(start_at(grid, cell)),
       teacher(grid.parameters(cell)),
-      instance{.seed = job.seed, .atoms = static_cast<Index>(grid.number(cell, "atoms"))} {
-  if (!grid.axis("pi")) teacher.pi = job.pi_to;
+      instance{.seed = job.seed, .atoms = static_cast<Index>(grid.number(cell, "atoms"))},
+      bisection(!grid.axis("pi")) {
+  if (bisection) teacher.pi = job.pi_to;
   if (grid.axis("trial")) instance.trial = static_cast<std::uint64_t>(grid.number(cell, "trial"));
 }
 
@@ -29,6 +35,14 @@ Demand Setup::demand() const {
   total.seconds += kSecondsPerInstance + kSecondsPerInstanceByte * bytes;
   total.bytes += bytes;
   return total;
+}
+
+TaskCheckpoint::Identity Setup::identity(const std::string& description, const std::string& more, int threads) const {
+  const char* kind = bisection ? "bisection" : start == Start::blind ? "blind" : "informed";
+  return {.name = fmt::format("{} {} {} {}", kind, student_seed(teacher, instance), teacher.pi, name),
+          .conditions = fmt::format("{} {} {} {}", settings_text(entry), algorithm.method.revision, threads, more),
+          .description = description,
+          .most_steps = demand().most_steps};
 }
 
 void enqueue_trials(const Job& job, const Grid& grid, const std::function<bool(std::size_t)>& pending, double runs,

@@ -7,6 +7,7 @@
 #include "sweep/job/job.hpp"
 #include "sweep/results/table.hpp"
 #include "sweep/studies/queue.hpp"
+#include "sweep/studies/task_checkpoint.hpp"
 
 namespace spinodal::sweep {
 
@@ -23,10 +24,16 @@ struct Setup {
   /// Of one trial, with making and scoring its instance.
   Demand demand() const;
 
+  /// For a task of that description, whose state also depends on `more`.
+  TaskCheckpoint::Identity identity(const std::string& description, const std::string& more, int threads) const;
+
+  std::string name;  ///< of the algorithm
+  const JobAlgorithm& entry;
   const Algorithm& algorithm;
   Start start;
   Parameters teacher;
   InstanceId instance;
+  bool bisection;
 };
 
 /// Queues a task for each cell of a grid with `trial` that is `pending`, in a lane for each algorithm and start.

@@ -10,6 +10,7 @@
 #include "sweep/results/results.hpp"
 #include "sweep/studies/packet.hpp"
 #include "sweep/studies/queue.hpp"
+#include "sweep/studies/task_checkpoint.hpp"
 
 namespace spinodal::sweep {
 
@@ -51,6 +52,7 @@ class Answer {
 struct Resources {
   int threads = 1;
   std::stop_token stop;
+  Checkpointing& checkpointing;
 };
 
 /// One kind of task, with the tables that it fills. It refers to a job that outlives it.

@@ -95,9 +95,11 @@ class TrialStudy final : public Study {
   Answer compute(const Task& task, const Resources& resources) const override {
     const Setup setup(job_, job_.trials, task.ticket.index);
     const bool trace = task.cells.back().part == Part::traces;
-    const TrialResult result =
-        run_trial(setup.teacher, setup.instance, setup.algorithm,
-                  {.start = setup.start, .trace = trace, .threads = resources.threads, .stop = resources.stop});
+    TaskCheckpoint checkpoint(resources.checkpointing, [&] {
+      return setup.identity(describe(task.ticket.index), trace ? "traced" : "", resources.threads);
+    });
+    const TrialResult result = run_trial(setup.teacher, setup.instance, setup.algorithm,
+                                         {setup.start, trace, resources.threads, resources.stop, &checkpoint});
     if (result.outcome == Outcome::interrupted) return {.interrupted = true};
 
     Answer answer;
