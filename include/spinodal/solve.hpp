@@ -25,6 +25,9 @@ struct Prediction {
   double free_entropy_gap = kNaN;  ///< informed less AMP
   Phase phase = Phase::unknown;
   std::string failure;  ///< why a value is NaN; empty if all went well
+
+  /// An unknown matrix feeds a hidden layer that is wider than what is seen of it, where the formula fails.
+  bool formula_overcounts = false;
 };
 
 /// Where the errors jump along one key. NaN means that there is only one branch; infinity, along pi, that there is a
@@ -37,6 +40,9 @@ struct Thresholds {
   double counting = kNaN;
   std::vector<double> spinodals;  ///< every turning point of the curve of fixed points
   std::string failure;            ///< why they could not be computed; empty if all went well
+
+  /// They rest on a prediction that has formula_overcounts.
+  bool formula_overcounts = false;
 };
 
 /// The largest noise at which the errors still jump, and where that last jump lies. NaN if they never do.

@@ -104,6 +104,7 @@ void add_point(Json& json, const Solution& solution, const Prediction& point) {
   json.emplace_back("phase_name", phase_name(point.phase));
   json.emplace_back("rie_mse_z", solution.rie_mse_z);
   json.emplace_back("formula_refuted", solution.formula_refuted);
+  json.emplace_back("formula_overcounts", point.formula_overcounts);
 
   const auto add_list = [&](const std::string& name, const auto& pick) {
     std::vector<double> list;
@@ -138,6 +139,15 @@ std::string solution_text(const Solution& solution, const std::string& along) {
     for (const auto& value : named_critical(*solution.critical)) text += row(value.first, {number(value.second)});
   }
   if (!solution.fixed_points.empty()) text += fixed_points_text(solution.fixed_points);
+  const bool at_point = solution.prediction && solution.prediction->formula_overcounts;
+  if (at_point || solution.thresholds.formula_overcounts) {
+    text += fmt::format(
+        "\nDo not trust {}: an unknown matrix feeds a layer wider than what is seen of it,\n"
+        "so the formula counts unknowns that the data may not depend on.\n",
+        !at_point                                ? "the thresholds"
+        : solution.thresholds.formula_overcounts ? "these numbers"
+                                                 : "the errors");
+  }
   return text;
 }
 
@@ -146,6 +156,7 @@ Json solution_json(const Solution& solution, const std::string& along) {
   if (solution.prediction) add_point(json, solution, *solution.prediction);
   for (const auto& threshold : named_thresholds(solution, along)) json.emplace_back(threshold.first, threshold.second);
   json.emplace_back("spinodals", solution.thresholds.spinodals);
+  json.emplace_back("thresholds_overcount", solution.thresholds.formula_overcounts);
   if (solution.critical) {
     json.emplace_back("delta_critical", solution.critical->delta);
     json.emplace_back("pi_critical", solution.critical->pi);

@@ -17,7 +17,7 @@ Diagram make_diagram(const Parameters& parameters);
 /// The control above which the data tell something about the factors; NaN if they always do.
 double detection_bound(const Parameters& parameters);
 
-/// The control above which, at delta = 0, the real numbers in Y outnumber the real unknowns.
+/// The control above which, once the least noise is 0, the real numbers in Y outnumber the real unknowns.
 double counting_bound(const Parameters& parameters);
 
 }  // namespace spinodal

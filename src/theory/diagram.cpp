@@ -131,7 +131,7 @@ Prediction Diagram::predict(double control, const SuccessTest& success) const {
   const auto first = std::ranges::find_if(stretches, live);
   if (first == stretches.end()) throw std::runtime_error("no stable fixed point was found");
   if (std::none_of(first + 1, stretches.end(), live)) {
-    const Errors errors = first->curve->errors(first->locate(control), control);
+    const Errors errors = restore(first->curve->errors(first->locate(control), control));
     return {errors, errors, errors, 0, phase(*first, *first, success(errors))};
   }
   const Candidate amp = weigh(*first, control);
@@ -142,7 +142,7 @@ Prediction Diagram::predict(double control, const SuccessTest& success) const {
     informed = weigh(*stretch, control);
     if (informed.lead(mmse) > 0) mmse = informed;
   }
-  const auto errors = [&](const Candidate& point) { return point.stretch->curve->errors(point.t, control); };
+  const auto errors = [&](const Candidate& point) { return restore(point.stretch->curve->errors(point.t, control)); };
   Prediction prediction{.amp = errors(amp), .informed = errors(informed), .free_entropy_gap = informed.lead(amp)};
   prediction.mmse = mmse.stretch == amp.stretch        ? prediction.amp
                     : mmse.stretch == informed.stretch ? prediction.informed
@@ -157,7 +157,7 @@ std::vector<FixedPoint> Diagram::fixed_points(double control) const {
     if (!stretch.covers(control)) continue;
     Candidate point = weigh(stretch, control);
     if (point.dominance() > 0) point.free_entropy = kInfinity;
-    points.push_back({stretch.curve->errors(point.t, control), point.free_entropy, stretch.stable});
+    points.push_back({restore(stretch.curve->errors(point.t, control)), point.free_entropy, stretch.stable});
   }
   return points;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "model/success.hpp"
@@ -31,7 +32,10 @@ struct Diagram {
   std::vector<Stretch> stretches;  ///< from the largest errors to the smallest
   bool noiseless = false;          ///< then only exact recovery counts as arriving
 
-  /// At exact recovery, if the model has it or is noiseless, and otherwise at the best branch. NaN if there is only
+  /// Turns the errors on a curve into those that are reported.
+  std::function<Errors(Errors)> restore = std::identity();
+
+  /// At exact recovery if the model is noiseless, and otherwise at the best branch. NaN if there is only
   /// one.
   Arrival arrival() const;
 

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "model/model.hpp"
-
 namespace spinodal {
 namespace {
 
@@ -24,19 +22,23 @@ double prior_entropy(const PriorTable& prior, const Side& side, double copy_snr)
 
 }  // namespace
 
+std::vector<Equations::Rows> row_tables(const Model& model, double power) {
+  std::vector<Equations::Rows> rows;
+  rows.reserve(model.rows.size());
+  for (const RowClass& each : model.rows) rows.push_back({each.share, ChannelTable(each.channel, power)});
+  const double excess = rows.front().channel.least_noise() - rows.back().channel.least_noise();
+  if (excess == 0) return {{1, rows.front().channel}};
+  if (excess > 0) std::swap(rows.front(), rows.back());
+  return rows;
+}
+
 Equations::Equations(const Parameters& parameters) : copy_snr_(1 / parameters.eta) {
   const Model model(parameters);
   x_prior_ = tabulate(model.x_prior);
   f_prior_ = tabulate(model.f_prior);
   offset_ = model.x_prior.mean() * model.x_prior.mean() * model.f_prior.second_moment();
-  for (const RowClass& rows : model.rows) rows_.push_back({rows.share, ChannelTable(rows.channel, offset_ + power())});
-  if (rows_.size() == 1) return;
-  if (parameters.outlier_delta == parameters.delta) {
-    rows_ = {{1, rows_.front().channel}};
-  } else {
-    if (parameters.outlier_delta < parameters.delta) std::swap(rows_.front(), rows_.back());
-    if (even() && copy_snr_ == 0) copy_snr_ = kFaintCopy;
-  }
+  rows_ = row_tables(model, offset_ + power());
+  if (rows_.size() == 2 && even() && copy_snr_ == 0) copy_snr_ = kFaintCopy;
 }
 
 double Equations::accuracy() const { return rows_.front().channel.gaussian() ? kPriorAccuracy : kChannelAccuracy; }

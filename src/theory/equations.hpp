@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "spinodal/parameters.hpp"
+#include "model/model.hpp"
 #include "theory/channel_table.hpp"
 #include "theory/prior_table.hpp"
 
@@ -86,5 +86,8 @@ class Equations {
   double copy_snr_;
   double offset_;  ///< the mean square of what the mean of X adds to Z
 };
+
+/// The classes of rows that differ in their noise, the less noisy first, for a Z of that mean square.
+std::vector<Equations::Rows> row_tables(const Model& model, double power);
 
 }  // namespace spinodal

@@ -6,6 +6,7 @@
 
 #include "theory/equations.hpp"
 #include "theory/layers/layers.hpp"
+#include "theory/layers/reduction.hpp"
 #include "theory/line.hpp"
 
 namespace spinodal {
@@ -35,10 +36,8 @@ bool settled(const Side& before, const Side& after, double tolerance) {
   return std::abs(after.risk.error - before.risk.error) <= tolerance * after.risk.error;
 }
 
-}  // namespace
-
-std::vector<Errors> evolve(const Parameters& parameters, double overlap, std::int64_t steps, double tolerance) {
-  if (!parameters.layers.empty()) return evolve_layers(parameters, overlap, steps, tolerance);
+std::vector<Errors> evolve_one_layer(const Parameters& parameters, double overlap, std::int64_t steps,
+                                     double tolerance) {
   const Equations equations(parameters);
   const Side f = starting_side(equations.f_prior(), equations.f_side(0), overlap);
   State state{starting_side(equations.x_prior(), equations.x_side(0), overlap), {f, f}};
@@ -52,6 +51,17 @@ std::vector<Errors> evolve(const Parameters& parameters, double overlap, std::in
       break;
     }
   }
+  return trace;
+}
+
+}  // namespace
+
+std::vector<Errors> evolve(const Parameters& parameters, double overlap, std::int64_t steps, double tolerance) {
+  const Reduction reduction(parameters);
+  const Parameters& model = reduction.model();
+  std::vector<Errors> trace =
+      (model.layers.empty() ? evolve_one_layer : evolve_layers)(model, overlap, steps, tolerance);
+  for (Errors& errors : trace) errors = reduction.restore(std::move(errors));
   return trace;
 }
 

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <stdexcept>
 
 #include "model/keys.hpp"
 #include "spinodal/error.hpp"
 #include "theory/control.hpp"
+#include "theory/layers/reduction.hpp"
 #include "theory/scan.hpp"
 
 namespace spinodal {
@@ -23,8 +26,7 @@ auto attempt(const Function& compute) -> decltype(compute()) {
 }
 
 /// One diagram serves the thresholds and every point.
-Line along_control(const Parameters& parameters, const std::string& key, std::span<const double> values,
-                   const Success& success) {
+Line along_control(const Parameters& parameters, std::span<const double> values, const Success& success) {
   Diagram diagram;
   Line line{.thresholds = attempt([&]() -> Thresholds {
               diagram = make_diagram(parameters);
@@ -37,14 +39,27 @@ Line along_control(const Parameters& parameters, const std::string& key, std::sp
                       .spinodals = diagram.spinodals()};
             })};
   const SuccessTest test(success, parameters);
+  const bool overcounts = formula_overcounts(parameters);
   line.points.reserve(values.size());
   for (const double value : values) {
     line.points.push_back(attempt([&] {
       if (diagram.stretches.empty()) throw std::runtime_error(line.thresholds.failure);
       return diagram.predict(value, test);
     }));
+    line.points.back().formula_overcounts = overcounts;
   }
   return line;
+}
+
+/// A threshold of 0 or infinity, or none, speaks of the whole range that was searched.
+bool overcounted(const Thresholds& found, const Parameters& parameters, const std::string& key) {
+  if (parameters.layers.empty()) return false;
+  const auto at = [&](double value) { return formula_overcounts(with(parameters, {{key, value}})); };
+  const std::vector<double> searched = searched_values(model_key(key), parameters);
+  const auto within = [&](double value) { return value >= searched.front() && value <= searched.back(); };
+  const std::array jumps{found.amp, found.it, found.informed};
+  if (!std::ranges::all_of(jumps, within)) return std::ranges::any_of(searched, at);
+  return std::ranges::any_of(jumps, at);
 }
 
 }  // namespace
@@ -69,18 +84,23 @@ Parameters scanned_model(const Parameters& parameters, const std::string& along)
 }
 
 Line solve_line(const Parameters& parameters, const std::string& along, std::span<const double> values,
-                const Success& success) {
+                const Success& success, const std::stop_token& stop) {
   const std::string& key = model_key(along).name;
   const Parameters scanned = scanned_model(parameters, key);
-  if (key == control_key(scanned)) return along_control(parameters, key, values, success);
-  Line line{.thresholds = attempt([&] { return scan_thresholds(scanned, key); })};
+  const bool one_curve = key == control_key(scanned);
+  Line line = one_curve ? along_control(scanned, values, success)
+                        : Line{.thresholds = attempt([&] { return scan_thresholds(scanned, key, stop); })};
+  line.thresholds.formula_overcounts = overcounted(line.thresholds, scanned, key);
+  if (one_curve) return line;
   for (const double value : values) line.points.push_back(predict(with(parameters, {{key, value}}), success));
   return line;
 }
 
 Prediction predict(const Parameters& parameters, const Success& success) {
-  return attempt(
+  Prediction prediction = attempt(
       [&] { return make_diagram(parameters).predict(control_value(parameters), SuccessTest(success, parameters)); });
+  prediction.formula_overcounts = formula_overcounts(parameters);
+  return prediction;
 }
 
 std::vector<FixedPoint> fixed_points(const Parameters& parameters) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -24,8 +25,9 @@ Parameters scanned_model(const Parameters& parameters, const std::string& along)
 
 /// The transitions along one key, over all of its range, and the prediction at some of its values. The key's own
 /// value in `parameters` is ignored. No result depends on which other values are asked for, nor on earlier calls.
+/// After a request to stop, what is left is a failure.
 Line solve_line(const Parameters& parameters, const std::string& along, std::span<const double> values,
-                const Success& success = {});
+                const Success& success = {}, const std::stop_token& stop = {});
 
 /// The prediction at one point, without the transitions.
 Prediction predict(const Parameters& parameters, const Success& success = {});

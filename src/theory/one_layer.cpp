@@ -116,7 +116,7 @@ void add_exact(const SharedProblem& problem, double bound, std::vector<Stretch>&
 Diagram one_layer_diagram(const Parameters& parameters) {
   const auto problem = std::make_shared<const Problem>(parameters);
   const Equations& equations = problem->equations;
-  Diagram diagram{.noiseless = parameters.delta == 0 && equations.rows().front().channel.least_noise() == 0};
+  Diagram diagram;
   if (problem->known_matrix()) {
     const Side f = equations.f_side(kInfinity);
     const auto curve = std::make_shared<const AlphaCurve>(problem, f);

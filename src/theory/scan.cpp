@@ -9,28 +9,41 @@
 #include "model/keys.hpp"
 #include "numerics/roots.hpp"
 #include "theory/control.hpp"
+#include "theory/noise.hpp"
 
 namespace spinodal {
 namespace {
 
-/// Relative width to which the birth of a branch is narrowed. Any jump that is still missed lies within that of it.
+/// Relative width to which the birth of a branch is narrowed.
 constexpr double kNarrowest = 1e-7;
 
-/// The values at which a key is sampled, and the direction in which it makes the problem easier.
+/// Across that width an error that has no jump changes by less than this share, even at a critical point.
+constexpr double kLeastJump = 0.02;
+
+/// A model along one key.
 struct Axis {
-  std::vector<double> values;
-  bool up_is_easier = false;
+  Axis(const Parameters& parameters, const Key& along, const std::stop_token& token)
+      : model(parameters),
+        key(along),
+        values(curve_depends_on(along, parameters) ? searched_values(along, parameters) : std::vector{1.0}),
+        up_is_easier(along.meaning.up_is_easier(parameters)),
+        stop(token) {}
+
+  Parameters at(double value) const {
+    if (stop.stop_requested()) throw std::runtime_error("the search for thresholds was stopped");
+    return with(model, {{key.name, value}});
+  }
 
   /// Stand for a branch that is held over the whole range, and for one that is never reached.
   double always() const { return up_is_easier ? 0 : kInfinity; }
   double never() const { return up_is_easier ? kInfinity : 0; }
-};
 
-Axis axis_of(const Parameters& parameters, const std::string& name) {
-  const Key& key = model_key(name);
-  return {curve_depends_on(key, parameters) ? searched_values(key, parameters) : std::vector{1.0},
-          key.meaning.up_is_easier(parameters)};
-}
+  const Parameters& model;
+  const Key& key;
+  std::vector<double> values;  ///< at which it is first sampled
+  bool up_is_easier;
+  const std::stop_token& stop;
+};
 
 enum class Role { spinodal, amp, it, informed, bound };
 
@@ -53,7 +66,11 @@ struct Crossing {
 /// Finds where levels change sign along an axis. Their number changes where branches are born.
 class Scan {
  public:
-  Scan(Axis axis, std::function<Levels(double)> levels) : axis_(std::move(axis)), levels_(std::move(levels)) {
+  /// Gives the crossings in an interval too narrow to be divided, between whose ends the levels do not correspond.
+  using AtBirth = std::vector<Crossing> (*)(const Axis&, double from, double to);
+
+  Scan(const Axis& axis, const std::function<Levels(const Parameters&)>& levels, AtBirth at_birth = nullptr)
+      : axis_(axis), levels_([&axis, levels](double value) { return levels(axis.at(value)); }), at_birth_(at_birth) {
     at(axis_.values.front());
     for (std::size_t i = 1; i < axis_.values.size(); ++i) sample_births(axis_.values[i - 1], axis_.values[i]);
     std::vector<double> values = sampled();
@@ -82,8 +99,6 @@ class Scan {
   bool any(const std::function<bool(const Levels&)>& holds) const {
     return std::ranges::any_of(samples_, [&](const auto& sample) { return holds(sample.second); });
   }
-
-  const Axis& axis() const { return axis_; }
 
  private:
   const Levels& at(double value) {
@@ -130,7 +145,10 @@ class Scan {
 
   void search(double from, double to) {
     if (alike(at(from), at(to)) && cross(from, to)) return;
-    if (to < from * (1 + kNarrowest)) return;
+    if (to < from * (1 + kNarrowest)) {
+      if (at_birth_) std::ranges::copy(at_birth_(axis_, from, to), std::back_inserter(crossings_));
+      return;
+    }
     const double middle = std::sqrt(from) * std::sqrt(to);
     search(from, middle);
     search(middle, to);
@@ -156,15 +174,16 @@ class Scan {
     return steady;
   }
 
-  Axis axis_;
+  const Axis& axis_;
   std::function<Levels(double)> levels_;
+  AtBirth at_birth_;
   std::map<double, Levels> samples_;
   std::vector<Crossing> crossings_;
 };
 
 /// Without noise: the arrival at exact recovery, then the turning points. Otherwise, for each jump, its arrival and
 /// its turning points.
-Levels diagram_levels(const Parameters& parameters, bool noiseless) {
+Levels diagram_levels(const Parameters& parameters) {
   const Diagram diagram = make_diagram(parameters);
   const double control = control_value(parameters);
   Levels levels;
@@ -176,13 +195,50 @@ Levels diagram_levels(const Parameters& parameters, bool noiseless) {
     add(Role::it, arrival.it);
     add(Role::informed, arrival.informed);
   };
-  if (noiseless) add_arrival(diagram.arrival());
+  if (diagram.noiseless) add_arrival(diagram.arrival());
   for (const Jump& jump : diagram.jumps()) {
-    if (!noiseless) add_arrival(jump.arrival);
+    if (!diagram.noiseless) add_arrival(jump.arrival);
     add(Role::spinodal, jump.worse_ends);
     add(Role::spinodal, jump.better_begins);
   }
   return levels;
+}
+
+bool differ(const Errors& a, const Errors& b) {
+  const auto close = [](double x, double y) { return std::abs(x - y) <= kLeastJump * std::max(x, y); };
+  return !close(a.x, b.x) || !close(a.f, b.f) || !std::ranges::equal(a.inner_f, b.inner_f, close);
+}
+
+/// A branch can be born with its thresholds already passed, as when a discrete F lets it in from pi = infinity all at
+/// once. Then no level changes its sign, and only the errors show the change.
+std::vector<Crossing> jumps_at_birth(const Axis& axis, double from, double to) {
+  const auto predicted = [&](double value) {
+    const Parameters there = axis.at(value);
+    return make_diagram(there).predict(control_value(there), SuccessTest({}, there));
+  };
+  const Prediction below = predicted(from);
+  const Prediction above = predicted(to);
+  const bool coexist = differ(below.amp, below.informed) || differ(above.amp, above.informed);
+  std::vector<Crossing> found;
+  const auto compare = [&](Role role, Errors Prediction::*member) {
+    const Errors& first = below.*member;
+    const Errors& last = above.*member;
+    if (!differ(first, last)) return;
+    const auto side = [&](double log_value) {
+      return differ(first, predicted(std::exp(log_value)).*member) ? 1. : -1.;
+    };
+    const double value = std::exp(find_root(side, {std::log(from), -1}, {std::log(to), 1}));
+    const bool improves = (last.x + last.f < first.x + first.f) == axis.up_is_easier;
+    const bool recovers = noiseless(axis.model) && (first.x == 0) != (last.x == 0);
+    if (recovers || !noiseless(axis.model)) found.push_back({role, value, improves});
+    if (coexist && (role == Role::amp || (role == Role::informed && !recovers))) {
+      found.push_back({Role::spinodal, value, improves});
+    }
+  };
+  compare(Role::amp, &Prediction::amp);
+  compare(Role::it, &Prediction::mmse);
+  compare(Role::informed, &Prediction::informed);
+  return found;
 }
 
 /// For the jumps at which two branches coexist, whether the error of that role is on the better one: true if it is at
@@ -197,42 +253,34 @@ std::optional<bool> on_best_branch(const Levels& levels, Role role) {
   return best;
 }
 
-double last_jump(const Scan& scan, Role role, bool noiseless) {
-  if (const std::vector<double> values = scan.crossings(role, true); !values.empty()) return values.back();
-  if (noiseless) return scan.has(role, true) ? scan.axis().always() : scan.axis().never();
-  if (scan.any([&](const Levels& levels) { return on_best_branch(levels, role) == false; })) return scan.axis().never();
-  return scan.any([&](const Levels& levels) { return on_best_branch(levels, role) == true; }) ? scan.axis().always()
-                                                                                              : kNaN;
+double last_jump(const Axis& axis, const Scan& scan, Role role) {
+  if (const std::vector<double> gains = scan.crossings(role, true); !gains.empty()) return gains.back();
+  if (const std::vector<double> losses = scan.crossings(role, false); !losses.empty()) return losses.front();
+  if (noiseless(axis.model)) return scan.has(role, true) ? axis.always() : axis.never();
+  if (scan.any([&](const Levels& levels) { return on_best_branch(levels, role) == false; })) return axis.never();
+  return scan.any([&](const Levels& levels) { return on_best_branch(levels, role) == true; }) ? axis.always() : kNaN;
 }
 
-bool is_noiseless(const Parameters& parameters) {
-  return parameters.delta == 0 &&
-         std::ranges::all_of(parameters.layers, [](const LayerParameters& layer) { return layer.delta == 0; });
-}
-
-double bound_along(const Parameters& parameters, const std::string& key, double (*bound)(const Parameters&)) {
-  const double control = control_value(parameters);
-  const Scan scan(axis_of(parameters, key), [&](double value) {
-    const double threshold = bound(with(parameters, {{key, value}}));
-    return std::isnan(threshold) ? Levels{} : Levels{{Role::bound, excess(threshold, control)}};
+double bound_along(const Axis& axis, double (*bound)(const Parameters&)) {
+  const Scan scan(axis, [&](const Parameters& there) {
+    const double threshold = bound(there);
+    return std::isnan(threshold) ? Levels{} : Levels{{Role::bound, excess(threshold, control_value(there))}};
   });
   if (const std::vector<double> values = scan.crossings(Role::bound, false); !values.empty()) return values.back();
-  if (scan.has(Role::bound, true)) return scan.axis().always();
-  return scan.has(Role::bound, false) ? scan.axis().never() : kNaN;
+  if (scan.has(Role::bound, true)) return axis.always();
+  return scan.has(Role::bound, false) ? axis.never() : kNaN;
 }
 
 }  // namespace
 
-Thresholds scan_thresholds(const Parameters& parameters, const std::string& key) {
-  const bool noiseless = is_noiseless(parameters);
-  const Scan scan(axis_of(parameters, key), [&](double value) {
-    return diagram_levels(with(parameters, {{key, value}}), noiseless);
-  });
-  return {.amp = last_jump(scan, Role::amp, noiseless),
-          .it = last_jump(scan, Role::it, noiseless),
-          .informed = last_jump(scan, Role::informed, noiseless),
-          .detect = bound_along(parameters, key, detection_bound),
-          .counting = bound_along(parameters, key, counting_bound),
+Thresholds scan_thresholds(const Parameters& parameters, const std::string& key, const std::stop_token& stop) {
+  const Axis axis(parameters, model_key(key), stop);
+  const Scan scan(axis, diagram_levels, jumps_at_birth);
+  return {.amp = last_jump(axis, scan, Role::amp),
+          .it = last_jump(axis, scan, Role::it),
+          .informed = last_jump(axis, scan, Role::informed),
+          .detect = bound_along(axis, detection_bound),
+          .counting = bound_along(axis, counting_bound),
           .spinodals = scan.crossings(Role::spinodal, false)};
 }
 

@@ -17,10 +17,18 @@ def missing_trials(results: Results) -> Iterator[str]:
             yield f"at {count} point{'s' * (count > 1)}, the mean errors leave out trials that {why}"
 
 
+def overcounting(results: Results) -> Iterator[str]:
+    for group, flag, what in [("theory", "formula_overcounts", "point"), ("transitions", "thresholds_overcount", "line")]:
+        if group in results and flag in results[group] and (count := int((results[group][flag] == 1).sum())):
+            yield (f"the formula fails at {count} {what}{'s' * (count > 1)} of /{group}, where an unknown matrix feeds "
+                   f"a layer wider than what is seen of it: see {flag}")
+
+
 def caveats(results: Results) -> Iterator[str]:
     if not results.complete:
         yield "the run has not finished"
     yield from missing_trials(results)
+    yield from overcounting(results)
     if "summary" not in results or "theory" not in results:
         return
     for key in map(str, results.summary.dims):

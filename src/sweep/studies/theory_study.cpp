@@ -34,6 +34,10 @@ struct Transitions {
   CriticalPoint critical;
 };
 
+Variable overcount_flag(const std::string& name) {
+  return {name, "an unknown matrix feeds a layer wider than what is seen of it", 0, {{0, "no"}, {1, "yes"}}, true};
+}
+
 Quantities<Point> point_quantities(const Job& job) {
   Quantities<Point> quantities;
   const auto add_errors = [&](Errors Prediction::*errors, const std::string& prefix, const std::string& remark) {
@@ -48,6 +52,10 @@ Quantities<Point> point_quantities(const Job& job) {
   quantities.push_back(
       {{"phase", "phase", -1, {{-1, "unknown"}, {0, "undetectable"}, {1, "partial"}, {2, "hard"}, {3, "recovered"}}},
        [](const Point& point) { return static_cast<double>(point.prediction.phase); }});
+  if (job.hidden_layers > 0) {
+    quantities.push_back(
+        {overcount_flag("formula_overcounts"), [](const Point& point) { return point.prediction.formula_overcounts; }});
+  }
   if (!job.rie) return quantities;
   quantities.push_back(
       {{.name = "rie_mse_z", .long_name = "error of Z of the rotationally invariant estimator", .optional = true},
@@ -69,7 +77,11 @@ Quantities<Transitions> line_quantities(const Job& job) {
                   {{along + "_detect", along + " at which detection begins"}, &Thresholds::detect},
                   {{along + "_counting", along + " of the counting bound"}, &Thresholds::counting}},
               [](const Transitions& line) -> const Thresholds& { return line.thresholds; });
-  if (job.hidden_layers > 0) return quantities;
+  if (job.hidden_layers > 0) {
+    quantities.push_back({overcount_flag("thresholds_overcount"),
+                          [](const Transitions& line) { return line.thresholds.formula_overcounts; }});
+    return quantities;
+  }
 
   const auto critical = [](const std::string& key) {
     return Variable{.name = key + "_critical", .long_name = key + " at which the jump ends", .optional = true};
@@ -149,8 +161,10 @@ class TheoryStudy final : public Study {
     const bool one_curve = has_one_curve(parameters);
     Line line;
     if (one_curve || with_line) {
-      line = solve_line(parameters, job_.along, std::span(values).first(one_curve ? values.size() : 0), job_.success);
+      line = solve_line(parameters, job_.along, std::span(values).first(one_curve ? values.size() : 0), job_.success,
+                        resources.stop);
     }
+    if (resources.stop.stop_requested()) return {.interrupted = true};
     const auto parameters_at = [&](std::size_t i) { return with(parameters, {{job_.along, values[i]}}); };
 
     Answer answer;

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "model/keys.hpp"
-#include "model/model.hpp"
+#include "theory/equations.hpp"
+#include "theory/noise.hpp"
 
 namespace spinodal {
 namespace {
@@ -16,8 +17,9 @@ constexpr double kNarrowing = 1e-6;
 
 /// Real numbers over R in a sample of each layer's output, from Y inward, and then of X.
 std::vector<double> real_numbers(const Parameters& parameters, const Model& model) {
-  const RowClass& rows = model.rows.front();
-  std::vector<double> counts{parameters.alpha * rows.share * rows.channel.information_dimension()};
+  std::vector<double> counts{0};
+  for (const RowClass& rows : model.rows)
+    counts[0] += parameters.alpha * rows.share * rows.channel.information_dimension();
   for (const LayerParameters& layer : parameters.layers) {
     counts.push_back(layer.width * Activation(layer.activation).information_dimension());
   }
@@ -29,11 +31,11 @@ std::vector<double> real_numbers(const Parameters& parameters, const Model& mode
 
 double layered_counting(const Parameters& parameters) {
   const bool known = known_matrix(parameters);
-  Parameters noiseless = parameters;
-  noiseless.delta = 0;
-  if (known) noiseless.alpha = 1;
-  const Model model(noiseless);
-  const std::vector<double> counts = real_numbers(noiseless, model);
+  Parameters counted = parameters;
+  if (known) counted.alpha = 1;
+  const Model model(counted);
+  const std::vector<double> counts = real_numbers(counted, model);
+  const double quiet_rows = row_tables(model, 1).front().share;
   const double in_x = counts.back();
 
   double bound = 0;
@@ -41,8 +43,8 @@ double layered_counting(const Parameters& parameters) {
   double inputs = 1;
   for (std::size_t k = parameters.layers.size() + 1; k-- > 0;) {
     if (k == 0 && known) return in_x == 0 ? 0 : in_x / counts.front();
-    const double outputs = k > 0 ? parameters.layers[k - 1].width
-                                 : parameters.alpha * model.rows.front().share * model.f_prior.information_dimension();
+    const double outputs =
+        k > 0 ? parameters.layers[k - 1].width : parameters.alpha * quiet_rows * model.f_prior.information_dimension();
     if ((k > 0 ? parameters.layers[k - 1].eta : parameters.eta) > 0) in_matrices += outputs * inputs;
     inputs = outputs;
     if (in_x + in_matrices == 0) continue;
@@ -53,7 +55,7 @@ double layered_counting(const Parameters& parameters) {
 }
 
 Parameters without_ties(Parameters parameters) {
-  if (parameters.delta > 0 && parameters.outlier_delta > 0) return parameters;
+  if (noiseless_layers(parameters) == 0) return parameters;
   const std::vector<double> counts = real_numbers(parameters, Model(parameters));
   const std::size_t first = known_matrix(parameters) ? 1 : 0;  // the control passes through its ties
   bool tied = false;

@@ -4,7 +4,8 @@
 
 namespace spinodal {
 
-/// The control above which, without any noise, each layer's output holds more real numbers than are unknown within it.
+/// The control above which, without noise in the hidden layers, each layer's output holds more real numbers than are
+/// unknown within it.
 double layered_counting(const Parameters& parameters);
 
 /// Where a noiseless layer gives out exactly as many real numbers as it takes in, its fixed points form a continuum.

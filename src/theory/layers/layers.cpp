@@ -115,7 +115,7 @@ void check_landings(const Network& network, const Diagram& diagram) {
 
 Diagram layered_diagram(const Parameters& parameters) {
   const auto network = std::make_shared<const Network>(without_ties(parameters));
-  Diagram diagram{.noiseless = network->noiseless()};
+  Diagram diagram;
   for (const SharedCurve& curve : ordered(find_curves(network))) add_stretches(*network, curve, diagram.stretches);
   std::ranges::for_each(diagram.stretches, open_ends);
   check_landings(*network, diagram);

@@ -6,6 +6,7 @@
 #include "model/keys.hpp"
 #include "model/model.hpp"
 #include "theory/equations.hpp"
+#include "theory/noise.hpp"
 
 namespace spinodal {
 namespace {
@@ -31,21 +32,19 @@ Risk at_least(const Risk& without_data, double mean_power, double overlap) {
 
 }  // namespace
 
-Network::Network(const Parameters& parameters) : known_(known_matrix(parameters)), pi_(parameters.pi) {
+Network::Network(const Parameters& parameters)
+    : known_(known_matrix(parameters)), pi_(parameters.pi), noiseless_layers_(noiseless_layers(parameters)) {
   Parameters floored = parameters;
   floored.delta = std::max(parameters.delta, kFaintNoise);
   floored.outlier_delta = std::max(parameters.outlier_delta, kFaintNoise);
   const Model model(floored);
   x_prior_ = tabulate(model.x_prior);
 
-  Layer outer{.outputs = parameters.alpha,
-              .delta = kInfinity,
-              .copy_snr = 1 / parameters.eta,
-              .f_prior = tabulate(model.f_prior)};
-  for (const RowClass& rows : model.rows) {
-    channels_.emplace_back(rows.channel, second_moments(parameters).z);
+  Layer outer{
+      .outputs = parameters.alpha, .delta = 0, .copy_snr = 1 / parameters.eta, .f_prior = tabulate(model.f_prior)};
+  for (const Equations::Rows& rows : row_tables(model, second_moments(parameters).z)) {
+    channels_.push_back(rows.channel);
     outer.rows.push_back({rows.share});
-    outer.delta = std::min(outer.delta, channels_.back().least_noise());
   }
   layers_.push_back(std::move(outer));
   for (const LayerParameters& layer : parameters.layers) {
@@ -68,7 +67,6 @@ Network::Network(const Parameters& parameters) : known_(known_matrix(parameters)
       if (std::isfinite(layer.copy_snr)) rows.index = size_++;
     }
   }
-  while (noiseless_layers_ < depth() && layers_[noiseless_layers_].delta == kFaintNoise) ++noiseless_layers_;
 }
 
 LogSnrs Network::start(std::size_t informed) const {
@@ -152,12 +150,8 @@ Network::State Network::after_sweep(State before, const LogSnrs& snrs) const {
 }
 
 std::size_t Network::exact_layers(const State& state) const {
-  const auto exact = [&](std::size_t k) {
-    const std::size_t last = layers_[k].rows.size() - 1;
-    return std::min(variance_of_z(state[k], 0), variance_of_z(state[k], last)) < kExactVariance;
-  };
   std::size_t count = 0;
-  while (count < noiseless_layers_ && exact(count)) ++count;
+  while (count < noiseless_layers_ && variance_of_z(state[count], 0) < kExactVariance) ++count;
   return count;
 }
 

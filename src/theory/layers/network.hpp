@@ -43,7 +43,6 @@ class Network {
   explicit Network(const Parameters& parameters);
 
   std::size_t depth() const { return layers_.size(); }
-  bool noiseless() const { return noiseless_layers_ == depth(); }
 
   /// Everything known of the outer `informed` layers, and nothing of the others.
   LogSnrs start(std::size_t informed) const;
@@ -79,7 +78,7 @@ class Network {
   struct Layer {
     double outputs;  ///< over R
     double inputs;
-    double delta;
+    double delta;  ///< of a hidden layer
     double copy_snr;
     double mean_power;  ///< the mean square of its input's mean over the samples
     std::shared_ptr<const PriorTable> f_prior;
@@ -105,7 +104,7 @@ class Network {
   bool known_;
   double pi_;
   std::size_t size_ = 0;
-  std::size_t noiseless_layers_ = 0;  ///< counted from Y inward
+  std::size_t noiseless_layers_;
   std::shared_ptr<const PriorTable> x_prior_;
   std::vector<ChannelTable> channels_;  ///< for each class of the rows of Y
   std::vector<Layer> layers_;           ///< from Y inward

@@ -1,0 +1,26 @@
+#include "theory/noise.hpp"
+
+#include <algorithm>
+
+namespace spinodal {
+namespace {
+
+double least_noise(const Parameters& p) {
+  return std::min(p.outlier_share < 1 ? p.delta : kInfinity, p.outlier_share > 0 ? p.outlier_delta : kInfinity);
+}
+
+}  // namespace
+
+std::size_t noiseless_layers(const Parameters& parameters) {
+  if (least_noise(parameters) > 0) return 0;
+  const auto noisy = std::ranges::find_if(parameters.layers, [](const LayerParameters& l) { return l.delta > 0; });
+  return 1 + static_cast<std::size_t>(noisy - parameters.layers.begin());
+}
+
+Parameters without_least_noise(Parameters parameters) {
+  const double least = least_noise(parameters);
+  for (double* noise : {&parameters.delta, &parameters.outlier_delta}) *noise = *noise == least ? 0 : *noise;
+  return parameters;
+}
+
+}  // namespace spinodal
