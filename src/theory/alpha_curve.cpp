@@ -22,7 +22,7 @@ constexpr double kNoError = 1e30;  ///< a noiseless curve has reached its limit
 
 }  // namespace
 
-State AlphaCurve::state(double t, double /*control*/) const { return {equations().x_side_at_log(t), {f_, f_}}; }
+State AlphaCurve::state(double t, double /*control*/) const { return {equations().x_marginal_at_log(t), {f_, f_}}; }
 
 double AlphaCurve::control(double t) const {
   const State at = state(t, kNaN);

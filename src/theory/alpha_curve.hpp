@@ -10,7 +10,7 @@ namespace spinodal {
 /// the fixed points of that model. Otherwise F known and F as its copy has it are the limits pi = inf and pi = 0.
 class AlphaCurve final : public StateCurve {
  public:
-  AlphaCurve(SharedProblem problem, const Side& f) : StateCurve(std::move(problem)), f_(f) {}
+  AlphaCurve(SharedProblem problem, const Marginal& f) : StateCurve(std::move(problem)), f_(f) {}
 
   State state(double t, double /*control*/) const override;
   double control(double t) const override;
@@ -19,7 +19,7 @@ class AlphaCurve final : public StateCurve {
   std::vector<Node> sample(const std::vector<double>& grid) const;
 
  private:
-  Side f_;
+  Marginal f_;
 };
 
 /// Values of log s_X that show every bend of a curve, and reach past all its fixed points for any alpha in the range.

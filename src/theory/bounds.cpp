@@ -29,12 +29,13 @@ double alpha_detect(const Equations& equations, const Risk& f) {
 }
 
 double pi_detect(const Equations& equations, double alpha, double eta) {
-  const Risk f = equations.f_side(0).risk;
+  const Risk f = equations.f_marginal(0).risk;
   if (equations.even()) return alpha <= alpha_detect(equations, f) ? kInfinity : 0;
   if (eta < kInfinity) return kNaN;
   double growth = 0;
   for (std::size_t c = 0; c < equations.rows().size(); ++c) {
-    growth += equations.rows()[c].share * square(equations.power() * equations.m_hat(c, equations.x_side(0).risk, f));
+    growth +=
+        equations.rows()[c].share * square(equations.power() * equations.m_hat(c, equations.x_marginal(0).risk, f));
   }
   return 1 / (alpha * growth);
 }

@@ -29,7 +29,7 @@ double detection_bound(const Parameters& parameters) {
   const Parameters model = Reduction(parameters).model();
   if (!model.layers.empty()) return layered_detection(model);
   const Equations equations(model);
-  return known_matrix(model) ? alpha_detect(equations, equations.f_side(0).risk)
+  return known_matrix(model) ? alpha_detect(equations, equations.f_marginal(0).risk)
                              : pi_detect(equations, model.alpha, model.eta);
 }
 

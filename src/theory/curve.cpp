@@ -14,7 +14,7 @@ constexpr double kSuspectDip = 0.5;
 constexpr double kNarrowestStep = 1e-6;
 
 /// Whether a is above b by more than their errors.
-bool above(const Node& a, const Node& b) { return a.control > b.control * (1 + a.blur + b.blur); }
+bool above(const Node& a, const Node& b) { return a.control > b.control * (1 + a.uncertainty + b.uncertainty); }
 
 /// Whether the slope from the second to the third of four nodes dips so far toward 0 that it may cross it unseen.
 bool dips(std::span<const Node, 4> n) {
@@ -34,7 +34,7 @@ void resolve_dips(const Curve& curve, std::vector<Node>& nodes) {
     }
     for (std::size_t k = i + 3; k > i; --k) {
       const double t = (nodes[k - 1].t + nodes[k].t) / 2;
-      const Node middle{t, curve.control(t), std::max(nodes[k - 1].blur, nodes[k].blur)};
+      const Node middle{t, curve.control(t), std::max(nodes[k - 1].uncertainty, nodes[k].uncertainty)};
       nodes.insert(nodes.begin() + static_cast<std::ptrdiff_t>(k), middle);
     }
   }
@@ -52,7 +52,7 @@ std::vector<Node> corners(const Curve& curve, const std::vector<Node>& nodes) {
       const Sample turn = find_maximum([&](double t) { return sign * curve.control(t); },
                                        std::max(nodes[extreme - 1].t, found.back().t), {near.t, sign * near.control},
                                        nodes[extreme + 1].t);
-      found.push_back({turn.x, sign * turn.y, near.blur});
+      found.push_back({turn.x, sign * turn.y, near.uncertainty});
     }
     if (move != 0) sign = move;
     if (sign * nodes[i].control > sign * nodes[extreme].control) extreme = i;
@@ -61,43 +61,43 @@ std::vector<Node> corners(const Curve& curve, const std::vector<Node>& nodes) {
   return found;
 }
 
-Stretch between(const std::shared_ptr<const Curve>& curve, const std::vector<Node>& nodes, const Node& from,
-                const Node& to) {
+Branch between(const std::shared_ptr<const Curve>& curve, const std::vector<Node>& nodes, const Node& from,
+               const Node& to) {
   const bool rising = to.control > from.control;
   const auto precedes = [&](const Node& a, const Node& b) {
     return a.t < b.t && (rising ? a.control < b.control : a.control > b.control);
   };
-  Stretch stretch{.curve = curve, .nodes = {from}};
-  stretch.nodes.reserve(nodes.size());
+  Branch branch{.curve = curve, .nodes = {from}};
+  branch.nodes.reserve(nodes.size());
   for (const Node& node : nodes) {
-    if (precedes(stretch.nodes.back(), node) && precedes(node, to)) stretch.nodes.push_back(node);
+    if (precedes(branch.nodes.back(), node) && precedes(node, to)) branch.nodes.push_back(node);
   }
-  stretch.nodes.push_back(to);
-  if (!rising) std::ranges::reverse(stretch.nodes);
-  stretch.stable = rising && curve->may_be_stable((from.t + to.t) / 2);
-  return stretch;
+  branch.nodes.push_back(to);
+  if (!rising) std::ranges::reverse(branch.nodes);
+  branch.stable = rising && curve->may_be_stable((from.t + to.t) / 2);
+  return branch;
 }
 
 }  // namespace
 
-double Stretch::locate(double control) const {
+double Branch::locate(double control) const {
   const auto after = std::ranges::lower_bound(nodes.begin() + 1, nodes.end() - 1, control, {}, &Node::control);
   const Node& before = *(after - 1);
   return find_root([&](double t) { return excess(curve->control(t), control); },
                    {before.t, excess(before.control, control)}, {after->t, excess(after->control, control)});
 }
 
-std::vector<Stretch> split_at_turns(const std::shared_ptr<const Curve>& curve, std::vector<Node> nodes) {
+std::vector<Branch> split_at_turns(const std::shared_ptr<const Curve>& curve, std::vector<Node> nodes) {
   if (std::ranges::any_of(nodes, [](const Node& node) { return std::isnan(node.control); })) {
     throw std::runtime_error("the equations gave NaN on the curve of fixed points");
   }
   resolve_dips(*curve, nodes);
   const std::vector<Node> ends = corners(*curve, nodes);
-  std::vector<Stretch> stretches;
+  std::vector<Branch> branches;
   for (std::size_t i = 1; i < ends.size(); ++i) {
-    if (ends[i - 1].control != ends[i].control) stretches.push_back(between(curve, nodes, ends[i - 1], ends[i]));
+    if (ends[i - 1].control != ends[i].control) branches.push_back(between(curve, nodes, ends[i - 1], ends[i]));
   }
-  return stretches;
+  return branches;
 }
 
 }  // namespace spinodal

@@ -28,11 +28,11 @@ class Curve {
 struct Node {
   double t;
   double control;
-  double blur = 0;  ///< relative error of the control; a turn that is no higher is noise
+  double uncertainty = 0;  ///< relative error of the control; a turn that is no higher is noise
 };
 
 /// A part of a curve on which the control is monotone. Equal t at both ends make it one state at every control.
-struct Stretch {
+struct Branch {
   enum class Kind {
     plain,
     trivial,  ///< the data tell nothing
@@ -42,11 +42,11 @@ struct Stretch {
   std::shared_ptr<const Curve> curve;
   std::vector<Node> nodes;  ///< by ascending control
   bool stable = true;
-  bool continues = false;  ///< the stable stretch before it leads into it without a jump
+  bool continues = false;  ///< the stable branch before it leads into it without a jump
   Kind kind = Kind::plain;
 
   /// If positive, the free entropy is infinite and the curve gives its finite part. A larger one wins outright.
-  int dominance = 0;
+  int divergence = 0;
 
   double low() const { return nodes.front().control; }
   double high() const { return nodes.back().control; }
@@ -59,6 +59,6 @@ struct Stretch {
 
 /// Cuts a curve at its turning points. The nodes ascend in t, and are close enough to show each bend of the curve; two
 /// turning points may still hide between neighbours. The first and last may hold the control's limits, 0 or infinity.
-std::vector<Stretch> split_at_turns(const std::shared_ptr<const Curve>& curve, std::vector<Node> nodes);
+std::vector<Branch> split_at_turns(const std::shared_ptr<const Curve>& curve, std::vector<Node> nodes);
 
 }  // namespace spinodal

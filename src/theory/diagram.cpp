@@ -9,41 +9,41 @@
 namespace spinodal {
 namespace {
 
-using Stretches = std::span<const Stretch>;
+using Branches = std::span<const Branch>;
 
 /// A stable fixed point as a candidate for the MMSE.
 struct Candidate {
-  const Stretch* stretch = nullptr;
+  const Branch* branch = nullptr;
   double t = kNaN;
   double free_entropy = -kInfinity;  ///< its finite part
 
-  int dominance() const { return stretch != nullptr ? stretch->dominance : 0; }
+  int divergence() const { return branch != nullptr ? branch->divergence : 0; }
 
   /// By how much its free entropy is above the other's.
   double lead(const Candidate& other) const {
-    if (dominance() != other.dominance()) return dominance() > other.dominance() ? kInfinity : -kInfinity;
+    if (divergence() != other.divergence()) return divergence() > other.divergence() ? kInfinity : -kInfinity;
     return free_entropy - other.free_entropy;
   }
 };
 
-Candidate weigh(const Stretch& stretch, double control) {
-  const double t = stretch.locate(control);
-  return {&stretch, t, stretch.curve->free_entropy(t, control)};
+Candidate weigh(const Branch& branch, double control) {
+  const double t = branch.locate(control);
+  return {&branch, t, branch.curve->free_entropy(t, control)};
 }
 
-/// Here a stretch includes both its ends.
-Candidate likeliest(Stretches stretches, double control) {
+/// Here a branch includes both its ends.
+Candidate likeliest(Branches branches, double control) {
   Candidate best;
-  for (const Stretch& stretch : stretches) {
-    if (!stretch.stable || control < stretch.low() || control > stretch.high()) continue;
-    if (const Candidate next = weigh(stretch, control); next.lead(best) > 0) best = next;
+  for (const Branch& branch : branches) {
+    if (!branch.stable || control < branch.low() || control > branch.high()) continue;
+    if (const Candidate next = weigh(branch, control); next.lead(best) > 0) best = next;
   }
   return best;
 }
 
-/// Where the better stretches overtake the worse in free entropy, between the controls at which both exist. The lead
+/// Where the better branches overtake the worse in free entropy, between the controls at which both exist. The lead
 /// of a better fixed point grows with the control, so there is one such place.
-double overtaking(Stretches worse, Stretches better, double from, double to) {
+double equal_free_entropy(Branches worse, Branches better, double from, double to) {
   const double low = from > 0 ? from : kLeastControl;
   const double high = std::isfinite(to) ? to : kMostControl;
   if (low >= high) return std::isfinite(to) ? from : to;
@@ -58,106 +58,106 @@ double overtaking(Stretches worse, Stretches better, double from, double to) {
   return std::clamp(std::exp(find_root(lead, first, last)), low, high);
 }
 
-/// At the stretch of that index, or at any later one.
-Arrival arrival_at(Stretches stretches, std::size_t index) {
-  const Stretches worse = stretches.first(index);
-  const Stretches better = stretches.subspan(index);
-  Arrival arrival{.amp = 0, .informed = kInfinity};
-  for (const Stretch& stretch : worse) arrival.amp = std::max(arrival.amp, stretch.stable ? stretch.high() : 0);
-  for (const Stretch& stretch : better) {
-    if (stretch.stable) arrival.informed = std::min(arrival.informed, stretch.low());
+/// At the branch of that index, or at any later one.
+Transition transition_at(Branches branches, std::size_t index) {
+  const Branches worse = branches.first(index);
+  const Branches better = branches.subspan(index);
+  Transition transition{.amp = 0, .informed = kInfinity};
+  for (const Branch& branch : worse) transition.amp = std::max(transition.amp, branch.stable ? branch.high() : 0);
+  for (const Branch& branch : better) {
+    if (branch.stable) transition.informed = std::min(transition.informed, branch.low());
   }
-  arrival.it = overtaking(worse, better, arrival.informed, arrival.amp);
-  return arrival;
+  transition.it = equal_free_entropy(worse, better, transition.informed, transition.amp);
+  return transition;
 }
 
-/// The indices of the stable stretches that the stable one before does not lead into.
-std::vector<std::size_t> breaks(Stretches stretches) {
+/// The indices of the stable branches that the stable one before does not lead into.
+std::vector<std::size_t> breaks(Branches branches) {
   std::vector<std::size_t> indices;
   bool first = true;
-  for (std::size_t i = 0; i < stretches.size(); ++i) {
-    if (!stretches[i].stable) continue;
-    if (!first && !stretches[i].continues) indices.push_back(i);
+  for (std::size_t i = 0; i < branches.size(); ++i) {
+    if (!branches[i].stable) continue;
+    if (!first && !branches[i].continues) indices.push_back(i);
     first = false;
   }
   return indices;
 }
 
-Phase phase(const Stretch& amp, const Stretch& mmse, bool success) {
-  if (mmse.kind == Stretch::Kind::trivial) return Phase::undetectable;
+Phase phase(const Branch& amp, const Branch& mmse, bool success) {
+  if (mmse.kind == Branch::Kind::trivial) return Phase::undetectable;
   if (&amp != &mmse) return Phase::hard;
   return success ? Phase::recovered : Phase::partial;
 }
 
 }  // namespace
 
-Arrival Diagram::arrival() const {
-  const auto exact = std::ranges::find_if(stretches, &Stretch::exact);
-  if (exact != stretches.end()) return arrival_at(stretches, static_cast<std::size_t>(exact - stretches.begin()));
+Transition Diagram::transition() const {
+  const auto exact = std::ranges::find_if(branches, &Branch::exact);
+  if (exact != branches.end()) return transition_at(branches, static_cast<std::size_t>(exact - branches.begin()));
   if (noiseless) return {kInfinity, kInfinity, kInfinity};
-  const std::vector<std::size_t> indices = breaks(stretches);
-  return indices.empty() ? Arrival{} : arrival_at(stretches, indices.back());
+  const std::vector<std::size_t> indices = breaks(branches);
+  return indices.empty() ? Transition{} : transition_at(branches, indices.back());
 }
 
 std::vector<Jump> Diagram::jumps() const {
   std::vector<Jump> found;
-  for (const std::size_t index : breaks(stretches)) {
+  for (const std::size_t index : breaks(branches)) {
     std::size_t before = index - 1;
-    while (!stretches[before].stable) --before;
-    const bool recovers = stretches[index].exact() && !stretches[before].exact();
-    found.push_back({stretches[before].high(), recovers ? kNaN : stretches[index].low(), arrival_at(stretches, index)});
+    while (!branches[before].stable) --before;
+    const bool recovers = branches[index].exact() && !branches[before].exact();
+    found.push_back({branches[before].high(), recovers ? kNaN : branches[index].low(), transition_at(branches, index)});
   }
   return found;
 }
 
 std::vector<double> Diagram::spinodals() const {
-  const auto rising = [](const Stretch& stretch) { return stretch.nodes.back().t >= stretch.nodes.front().t; };
+  const auto rising = [](const Branch& branch) { return branch.nodes.back().t >= branch.nodes.front().t; };
   std::vector<double> turns;
-  const Stretch* before = nullptr;
-  for (const Stretch& stretch : stretches) {
-    if (stretch.kind == Stretch::Kind::trivial && !stretch.stable) continue;
-    if (before != nullptr && rising(*before) != rising(stretch) && before->exact() == stretch.exact()) {
-      const double turn = rising(stretch) ? stretch.low() : stretch.high();
-      const bool joined = turn == (rising(stretch) ? before->low() : before->high());
+  const Branch* before = nullptr;
+  for (const Branch& branch : branches) {
+    if (branch.kind == Branch::Kind::trivial && !branch.stable) continue;
+    if (before != nullptr && rising(*before) != rising(branch) && before->exact() == branch.exact()) {
+      const double turn = rising(branch) ? branch.low() : branch.high();
+      const bool joined = turn == (rising(branch) ? before->low() : before->high());
       if (joined && turn > 0 && std::isfinite(turn)) turns.push_back(turn);
     }
-    before = &stretch;
+    before = &branch;
   }
   return turns;
 }
 
 Prediction Diagram::predict(double control, const SuccessTest& success) const {
-  const auto live = [&](const Stretch& stretch) { return stretch.stable && stretch.covers(control); };
-  const auto first = std::ranges::find_if(stretches, live);
-  if (first == stretches.end()) throw std::runtime_error("no stable fixed point was found");
-  if (std::none_of(first + 1, stretches.end(), live)) {
+  const auto live = [&](const Branch& branch) { return branch.stable && branch.covers(control); };
+  const auto first = std::ranges::find_if(branches, live);
+  if (first == branches.end()) throw std::runtime_error("no stable fixed point was found");
+  if (std::none_of(first + 1, branches.end(), live)) {
     const Errors errors = restore(first->curve->errors(first->locate(control), control));
     return {errors, errors, errors, 0, phase(*first, *first, success(errors))};
   }
   const Candidate amp = weigh(*first, control);
   Candidate mmse = amp;
   Candidate informed = amp;
-  for (auto stretch = first + 1; stretch != stretches.end(); ++stretch) {
-    if (!live(*stretch)) continue;
-    informed = weigh(*stretch, control);
+  for (auto branch = first + 1; branch != branches.end(); ++branch) {
+    if (!live(*branch)) continue;
+    informed = weigh(*branch, control);
     if (informed.lead(mmse) > 0) mmse = informed;
   }
-  const auto errors = [&](const Candidate& point) { return restore(point.stretch->curve->errors(point.t, control)); };
+  const auto errors = [&](const Candidate& point) { return restore(point.branch->curve->errors(point.t, control)); };
   Prediction prediction{.amp = errors(amp), .informed = errors(informed), .free_entropy_gap = informed.lead(amp)};
-  prediction.mmse = mmse.stretch == amp.stretch        ? prediction.amp
-                    : mmse.stretch == informed.stretch ? prediction.informed
-                                                       : errors(mmse);
-  prediction.phase = phase(*amp.stretch, *mmse.stretch, success(prediction.amp));
+  prediction.mmse = mmse.branch == amp.branch        ? prediction.amp
+                    : mmse.branch == informed.branch ? prediction.informed
+                                                     : errors(mmse);
+  prediction.phase = phase(*amp.branch, *mmse.branch, success(prediction.amp));
   return prediction;
 }
 
 std::vector<FixedPoint> Diagram::fixed_points(double control) const {
   std::vector<FixedPoint> points;
-  for (const Stretch& stretch : stretches) {
-    if (!stretch.covers(control)) continue;
-    Candidate point = weigh(stretch, control);
-    if (point.dominance() > 0) point.free_entropy = kInfinity;
-    points.push_back({restore(stretch.curve->errors(point.t, control)), point.free_entropy, stretch.stable});
+  for (const Branch& branch : branches) {
+    if (!branch.covers(control)) continue;
+    Candidate point = weigh(branch, control);
+    if (point.divergence() > 0) point.free_entropy = kInfinity;
+    points.push_back({restore(branch.curve->errors(point.t, control)), point.free_entropy, branch.stable});
   }
   return points;
 }

@@ -14,7 +14,7 @@ inline constexpr double kLeastControl = 1e-9;
 inline constexpr double kMostControl = 1e9;
 
 /// The controls at which the AMP-MSE, the MMSE and the informed error get onto a better branch.
-struct Arrival {
+struct Transition {
   double amp = kNaN;
   double it = kNaN;
   double informed = kNaN;
@@ -22,22 +22,22 @@ struct Arrival {
 
 /// A break between one stable branch and the next.
 struct Jump {
-  double worse_ends;     ///< the turning point at which the branch before it ends, or infinity
-  double better_begins;  ///< the one at which the branch after it begins, or 0; NaN if that is exact recovery
-  Arrival arrival;       ///< at the branch after it, or at any later one
+  double worse_ends;      ///< the turning point at which the branch before it ends, or infinity
+  double better_begins;   ///< the one at which the branch after it begins, or 0; NaN if that is exact recovery
+  Transition transition;  ///< at the branch after it, or at any later one
 };
 
 /// Every fixed point at every value of one control, and what follows from them. It knows no model.
 struct Diagram {
-  std::vector<Stretch> stretches;  ///< from the largest errors to the smallest
-  bool noiseless = false;          ///< then only exact recovery counts as arriving
+  std::vector<Branch> branches;  ///< from the largest errors to the smallest
+  bool noiseless = false;        ///< then only exact recovery counts as arriving
 
   /// Turns the errors on a curve into those that are reported.
   std::function<Errors(Errors)> restore = std::identity();
 
   /// At exact recovery if the model is noiseless, and otherwise at the best branch. NaN if there is only
   /// one.
-  Arrival arrival() const;
+  Transition transition() const;
 
   std::vector<Jump> jumps() const;
 

@@ -13,11 +13,11 @@ constexpr double kChannelAccuracy = 1e-10;
 constexpr double kFaintCopy = 1e-30;
 
 /// psi(s) - snr m / 2, less its value without data, in the form that does not cancel.
-double prior_entropy(const PriorTable& prior, const Side& side, double copy_snr) {
+double prior_entropy(const PriorTable& prior, const Marginal& marginal, double copy_snr) {
   if (std::isinf(copy_snr)) return 0;
-  if (std::isinf(side.snr) && prior.prior().information_dimension() > 0) return 0;
-  const double learned = prior.information(side.snr + copy_snr) - prior.information(copy_snr);
-  return (side.risk.error > 0 ? side.snr * side.risk.error / 2 : 0) - learned;
+  if (std::isinf(marginal.snr) && prior.prior().information_dimension() > 0) return 0;
+  const double learned = prior.information(marginal.snr + copy_snr) - prior.information(copy_snr);
+  return (marginal.risk.error > 0 ? marginal.snr * marginal.risk.error / 2 : 0) - learned;
 }
 
 }  // namespace
@@ -62,7 +62,7 @@ Errors Equations::errors(const State& state) const {
   return errors;
 }
 
-double Equations::row_entropy(std::size_t rows, const Risk& x, const Side& f, double pi) const {
+double Equations::row_entropy(std::size_t rows, const Risk& x, const Marginal& f, double pi) const {
   const ChannelTable& channel = rows_[rows].channel;
   const double without_data = offset_ > 0 ? channel.psi(offset_, power()) : 0;
   return pi * (channel.psi(overlap(x, f.risk), variance(x, f.risk)) - without_data) +

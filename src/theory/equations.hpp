@@ -11,15 +11,15 @@
 namespace spinodal {
 
 /// What is known of one factor.
-struct Side {
+struct Marginal {
   double snr;  ///< from the data alone: s_X, or s_F - 1/eta
   Risk risk;
 };
 
 /// The order parameters: X's, and F's in each class of rows.
 struct State {
-  Side x;
-  std::array<Side, 2> f;
+  Marginal x;
+  std::array<Marginal, 2> f;
 };
 
 /// The terms of state evolution and of the free entropy, for a model of one layer. Alpha and pi are left out, since a
@@ -48,12 +48,12 @@ class Equations {
   /// The relative accuracy of the terms.
   double accuracy() const;
 
-  Side x_side(double snr) const { return {snr, x_prior_->centred_risk(snr)}; }
-  Side x_side_at_log(double log_snr) const {
+  Marginal x_marginal(double snr) const { return {snr, x_prior_->centred_risk(snr)}; }
+  Marginal x_marginal_at_log(double log_snr) const {
     const double snr = std::exp(log_snr);
     return {snr, x_prior_->centred_risk(snr, log_snr)};
   }
-  Side f_side(double snr) const { return {snr, f_prior_->centred_risk(snr + copy_snr_)}; }
+  Marginal f_marginal(double snr) const { return {snr, f_prior_->centred_risk(snr + copy_snr_)}; }
 
   /// V = E_X Q_F + E_F m_X, the variance of an entry of Z.
   static double variance(const Risk& x, const Risk& f) { return x.error * (f.error + f.overlap) + f.error * x.overlap; }
@@ -77,7 +77,7 @@ class Equations {
   double free_entropy(const State& state, double alpha, double pi) const;
 
   /// The part of it that depends on one class of rows, per row.
-  double row_entropy(std::size_t rows, const Risk& x, const Side& f, double pi) const;
+  double row_entropy(std::size_t rows, const Risk& x, const Marginal& f, double pi) const;
 
  private:
   std::shared_ptr<const PriorTable> x_prior_;

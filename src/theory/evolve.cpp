@@ -16,31 +16,31 @@ namespace {
 constexpr double kFaintShare = 1e-9;
 
 /// The better of what is known without data and the given share of the second moment.
-Side starting_side(const PriorTable& prior, const Side& without_data, double overlap) {
+Marginal starting_marginal(const PriorTable& prior, const Marginal& without_data, double overlap) {
   const double variance = prior.variance();
   const double known = overlap * prior.second_moment() - (prior.second_moment() - variance);
   const double faint = std::min(overlap, kFaintShare) * variance;
   const Risk given = known < faint ? Risk{variance - faint, faint} : Risk{(1 - overlap) * prior.second_moment(), known};
-  return given.overlap > without_data.risk.overlap || overlap == 1 ? Side{kNaN, given} : without_data;
+  return given.overlap > without_data.risk.overlap || overlap == 1 ? Marginal{kNaN, given} : without_data;
 }
 
 State step(const Equations& equations, const State& state, double alpha, double pi) {
-  State next{.x = equations.x_side(alpha * equations.x_gain(state))};
+  State next{.x = equations.x_marginal(alpha * equations.x_gain(state))};
   for (std::size_t c = 0; c < equations.rows().size(); ++c) {
-    next.f[c] = equations.f_side(pi * equations.f_gain(c, state.x.risk, state.f[c].risk));
+    next.f[c] = equations.f_marginal(pi * equations.f_gain(c, state.x.risk, state.f[c].risk));
   }
   return next;
 }
 
-bool settled(const Side& before, const Side& after, double tolerance) {
+bool settled(const Marginal& before, const Marginal& after, double tolerance) {
   return std::abs(after.risk.error - before.risk.error) <= tolerance * after.risk.error;
 }
 
 std::vector<Errors> evolve_one_layer(const Parameters& parameters, double overlap, std::int64_t steps,
                                      double tolerance) {
   const Equations equations(parameters);
-  const Side f = starting_side(equations.f_prior(), equations.f_side(0), overlap);
-  State state{starting_side(equations.x_prior(), equations.x_side(0), overlap), {f, f}};
+  const Marginal f = starting_marginal(equations.f_prior(), equations.f_marginal(0), overlap);
+  State state{starting_marginal(equations.x_prior(), equations.x_marginal(0), overlap), {f, f}};
   std::vector<Errors> trace{equations.errors(state)};
   for (std::int64_t i = 0; i < steps; ++i) {
     const State before = std::exchange(state, step(equations, state, parameters.alpha, parameters.pi));

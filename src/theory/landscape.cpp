@@ -18,19 +18,19 @@ constexpr double kRowStep = 0.1;  ///< in log(s_F - 1/eta)
 constexpr double kLeastRowSnr = 1e-12;
 
 /// Of the solutions of s_F = pi m_X m_hat + 1/eta for one class of rows, the one with the largest free entropy.
-Side best_rows(const Equations& equations, std::size_t rows, const Risk& x, double pi) {
-  const auto drive = [&](double snr) { return pi * equations.f_gain(rows, x, equations.f_side(snr).risk); };
+Marginal best_rows(const Equations& equations, std::size_t rows, const Risk& x, double pi) {
+  const auto drive = [&](double snr) { return pi * equations.f_gain(rows, x, equations.f_marginal(snr).risk); };
   const auto surplus = [&](double log_snr) { return std::log(drive(std::exp(log_snr))) - log_snr; };
-  const auto entropy = [&](const Side& f) { return equations.row_entropy(rows, x, f, pi); };
+  const auto entropy = [&](const Marginal& f) { return equations.row_entropy(rows, x, f, pi); };
   const double most = std::log(drive(kInfinity)) + kRowStep;
   const double least = std::log(std::max(drive(0), kLeastRowSnr)) - kRowStep;
   Sample before{least, surplus(least)};
-  Side best = equations.f_side(drive(0));
+  Marginal best = equations.f_marginal(drive(0));
   double best_entropy = before.y > 0 ? -kInfinity : entropy(best);
   while (before.x < most) {
     const Sample next{before.x + kRowStep, surplus(before.x + kRowStep)};
     if (before.y > 0 && next.y <= 0) {
-      const Side f = equations.f_side(std::exp(find_root(surplus, before, next)));
+      const Marginal f = equations.f_marginal(std::exp(find_root(surplus, before, next)));
       if (entropy(f) > best_entropy) {
         best = f;
         best_entropy = entropy(f);
@@ -46,7 +46,7 @@ Side best_rows(const Equations& equations, std::size_t rows, const Risk& x, doub
 std::vector<LandscapePoint> landscape(const Parameters& parameters) {
   const Equations equations(parameters);
   const auto at = [&](double snr) -> LandscapePoint {
-    State state{.x = equations.x_side(snr)};
+    State state{.x = equations.x_marginal(snr)};
     for (std::size_t c = 0; c < equations.rows().size(); ++c) {
       state.f[c] = best_rows(equations, c, state.x.risk, parameters.pi);
     }

@@ -30,10 +30,10 @@ Line along_control(const Parameters& parameters, std::span<const double> values,
   Diagram diagram;
   Line line{.thresholds = attempt([&]() -> Thresholds {
               diagram = make_diagram(parameters);
-              const Arrival arrival = diagram.arrival();
-              return {.amp = arrival.amp,
-                      .it = arrival.it,
-                      .informed = arrival.informed,
+              const Transition transition = diagram.transition();
+              return {.amp = transition.amp,
+                      .it = transition.it,
+                      .informed = transition.informed,
                       .detect = detection_bound(parameters),
                       .counting = counting_bound(parameters),
                       .spinodals = diagram.spinodals()};
@@ -43,7 +43,7 @@ Line along_control(const Parameters& parameters, std::span<const double> values,
   line.points.reserve(values.size());
   for (const double value : values) {
     line.points.push_back(attempt([&] {
-      if (diagram.stretches.empty()) throw std::runtime_error(line.thresholds.failure);
+      if (diagram.branches.empty()) throw std::runtime_error(line.thresholds.failure);
       return diagram.predict(value, test);
     }));
     line.points.back().formula_overcounts = overcounts;

@@ -36,7 +36,8 @@ class NoisyRowsCurve final : public StateCurve {
   using StateCurve::StateCurve;
 
   State state(double t, double /*pi*/) const override {
-    return {equations().x_side(kInfinity), {equations().f_side(kInfinity), equations().f_side(std::exp(t))}};
+    return {equations().x_marginal(kInfinity),
+            {equations().f_marginal(kInfinity), equations().f_marginal(std::exp(t))}};
   }
 
   double control(double t) const override {
@@ -46,25 +47,25 @@ class NoisyRowsCurve final : public StateCurve {
 };
 
 /// X and F with that signal from the data, over a range of the control.
-Stretch plateau(const SharedProblem& problem, double snr, double low, double high) {
-  const Side f = problem->equations.f_side(snr);
-  return {.curve = std::make_shared<const FixedState>(problem, State{problem->equations.x_side(snr), {f, f}}),
+Branch constant_branch(const SharedProblem& problem, double snr, double low, double high) {
+  const Marginal f = problem->equations.f_marginal(snr);
+  return {.curve = std::make_shared<const FixedState>(problem, State{problem->equations.x_marginal(snr), {f, f}}),
           .nodes = {{0, low}, {0, high}}};
 }
 
 /// Puts the state in which the data tell nothing in front: stable up to `detect`, and unstable above.
-void add_trivial(const SharedProblem& problem, double detect, std::vector<Stretch>& stretches) {
+void add_trivial(const SharedProblem& problem, double detect, std::vector<Branch>& branches) {
   if (std::isnan(detect)) return;
-  if (!stretches.empty()) stretches.front().continues = stretches.front().stable && stretches.front().low() == detect;
+  if (!branches.empty()) branches.front().continues = branches.front().stable && branches.front().low() == detect;
   for (const bool stable : {false, true}) {
-    Stretch trivial = stable ? plateau(problem, 0, 0, detect) : plateau(problem, 0, detect, kInfinity);
+    Branch trivial = stable ? constant_branch(problem, 0, 0, detect) : constant_branch(problem, 0, detect, kInfinity);
     trivial.stable = stable;
-    trivial.kind = Stretch::Kind::trivial;
-    if (trivial.low() < trivial.high()) stretches.insert(stretches.begin(), std::move(trivial));
+    trivial.kind = Branch::Kind::trivial;
+    if (trivial.low() < trivial.high()) branches.insert(branches.begin(), std::move(trivial));
   }
 }
 
-std::vector<Stretch> noisy_rows_above(const SharedProblem& problem, double pi) {
+std::vector<Branch> noisy_rows_above(const SharedProblem& problem, double pi) {
   const Equations& equations = problem->equations;
   const auto curve = std::make_shared<const NoisyRowsCurve>(problem);
   const double most =
@@ -75,39 +76,39 @@ std::vector<Stretch> noisy_rows_above(const SharedProblem& problem, double pi) {
   }
   nodes.front().control = 0;
   nodes.back().control = kInfinity;
-  std::vector<Stretch> stretches = split_at_turns(curve, std::move(nodes));
-  std::erase_if(stretches, [&](const Stretch& stretch) { return stretch.high() <= pi; });
-  for (Stretch& stretch : stretches) {
-    if (stretch.low() >= pi) continue;
-    const Node first{stretch.locate(pi), pi};
-    std::erase_if(stretch.nodes, [&](const Node& node) { return node.control <= pi; });
-    stretch.nodes.insert(stretch.nodes.begin(), first);
+  std::vector<Branch> branches = split_at_turns(curve, std::move(nodes));
+  std::erase_if(branches, [&](const Branch& branch) { return branch.high() <= pi; });
+  for (Branch& branch : branches) {
+    if (branch.low() >= pi) continue;
+    const Node first{branch.locate(pi), pi};
+    std::erase_if(branch.nodes, [&](const Node& node) { return node.control <= pi; });
+    branch.nodes.insert(branch.nodes.begin(), first);
   }
-  return stretches;
+  return branches;
 }
 
 /// Appends exact recovery, which is stable above `bound`.
-void add_exact(const SharedProblem& problem, double bound, std::vector<Stretch>& stretches) {
+void add_exact(const SharedProblem& problem, double bound, std::vector<Branch>& branches) {
   if (std::isinf(bound)) return;
-  const bool continues = !stretches.empty() && stretches.back().stable && stretches.back().high() == bound;
+  const bool continues = !branches.empty() && branches.back().stable && branches.back().high() == bound;
   if (continues) {
     bound *= 1 - kRounding;
-    std::vector<Node>& nodes = stretches.back().nodes;
+    std::vector<Node>& nodes = branches.back().nodes;
     const double end = nodes.back().t;
     std::erase_if(nodes, [&](const Node& node) { return node.control >= bound; });
     nodes.push_back({end, bound});
   }
   const Equations& equations = problem->equations;
-  std::vector<Stretch> exact = equations.rows().size() == 2 && !problem->known_matrix()
-                                   ? noisy_rows_above(problem, bound)
-                                   : std::vector{plateau(problem, kInfinity, bound, kInfinity)};
+  std::vector<Branch> exact = equations.rows().size() == 2 && !problem->known_matrix()
+                                  ? noisy_rows_above(problem, bound)
+                                  : std::vector{constant_branch(problem, kInfinity, bound, kInfinity)};
   exact.front().continues = continues;
   // Each real number that is fitted exactly, beyond those that the unknowns absorb, adds log(1 / noise) / 2.
-  const bool dominant = equations.rows().front().channel.channel().information_dimension() > 0;
-  for (Stretch& stretch : exact) {
-    stretch.kind = Stretch::Kind::exact;
-    stretch.dominance = dominant ? 1 : 0;
-    stretches.push_back(std::move(stretch));
+  const bool diverges = equations.rows().front().channel.channel().information_dimension() > 0;
+  for (Branch& branch : exact) {
+    branch.kind = Branch::Kind::exact;
+    branch.divergence = diverges ? 1 : 0;
+    branches.push_back(std::move(branch));
   }
 }
 
@@ -118,15 +119,15 @@ Diagram one_layer_diagram(const Parameters& parameters) {
   const Equations& equations = problem->equations;
   Diagram diagram;
   if (problem->known_matrix()) {
-    const Side f = equations.f_side(kInfinity);
+    const Marginal f = equations.f_marginal(kInfinity);
     const auto curve = std::make_shared<const AlphaCurve>(problem, f);
-    diagram.stretches = split_at_turns(curve, curve->sample(snr_grid(equations, 1, kMostControl)));
-    add_trivial(problem, alpha_detect(equations, f.risk), diagram.stretches);
-    add_exact(problem, alpha_exact(equations), diagram.stretches);
+    diagram.branches = split_at_turns(curve, curve->sample(snr_grid(equations, 1, kMostControl)));
+    add_trivial(problem, alpha_detect(equations, f.risk), diagram.branches);
+    add_exact(problem, alpha_exact(equations), diagram.branches);
   } else {
-    diagram.stretches = pi_stretches(problem);
-    add_trivial(problem, pi_detect(equations, parameters.alpha, parameters.eta), diagram.stretches);
-    add_exact(problem, pi_exact(equations, parameters.alpha), diagram.stretches);
+    diagram.branches = pi_branches(problem);
+    add_trivial(problem, pi_detect(equations, parameters.alpha, parameters.eta), diagram.branches);
+    add_exact(problem, pi_exact(equations, parameters.alpha), diagram.branches);
   }
   return diagram;
 }

@@ -12,7 +12,7 @@ constexpr double kMostLogOdds = 400;
 
 }  // namespace
 
-Risk PiCurve::needed_f(const Side& x) const {
+Risk PiCurve::needed_f(const Marginal& x) const {
   const ChannelTable& channel = equations().rows().front().channel;
   const double q_f = equations().f_prior().second_moment();
   const double alpha = problem().alpha;
@@ -39,16 +39,16 @@ Risk PiCurve::needed_f(const Side& x) const {
 }
 
 double PiCurve::control(double t) const {
-  const Side x = equations().x_side_at_log(t);
+  const Marginal x = equations().x_marginal_at_log(t);
   const Risk f = needed_f(x);
   const double from_data = equations().f_prior().snr(f.overlap / f.error) - equations().copy_snr();
   return std::max(from_data, 0.0) / f_gain(x, f);
 }
 
 State PiCurve::state(double t, double pi) const {
-  const Side x = equations().x_side_at_log(t);
+  const Marginal x = equations().x_marginal_at_log(t);
   // E_F is taken forward from pi, since s_X cannot resolve one that is far below the other terms of V.
-  return {x, {equations().f_side(pi * f_gain(x, needed_f(x)))}};
+  return {x, {equations().f_marginal(pi * f_gain(x, needed_f(x)))}};
 }
 
 }  // namespace spinodal

@@ -16,10 +16,12 @@ class PiCurve final : public StateCurve {
 
  private:
   /// The F for which alpha m_F m_hat is s_X.
-  Risk needed_f(const Side& x) const;
+  Risk needed_f(const Marginal& x) const;
 
   /// m_X m_hat, given that F.
-  double f_gain(const Side& x, const Risk& f) const { return x.risk.overlap * x.snr / (problem().alpha * f.overlap); }
+  double f_gain(const Marginal& x, const Risk& f) const {
+    return x.risk.overlap * x.snr / (problem().alpha * f.overlap);
+  }
 };
 
 }  // namespace spinodal

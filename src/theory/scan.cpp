@@ -128,7 +128,7 @@ class Scan {
   void sample_dips(double from, double middle, double to) {
     const Levels& here = at(middle);
     if (!alike(at(from), here) || !alike(here, at(to))) return;
-    const double stretch = std::log(to / middle) / std::log(middle / from);
+    const double ratio = std::log(to / middle) / std::log(middle / from);
     for (std::size_t j = 0; j < here.size(); ++j) {
       const auto nearness = [&](const Levels& levels) {
         return !alike(levels, here) ? -kInfinity : here[j].passed() ? levels[j].excess : -levels[j].excess;
@@ -136,7 +136,7 @@ class Scan {
       const double rise = nearness(here) - nearness(at(from));
       const double fall = nearness(here) - nearness(at(to));
       // A concave peak stays under the extension of each chord.
-      if (rise <= 0 || fall <= 0 || nearness(here) + std::max(rise * stretch, fall / stretch) < 0) continue;
+      if (rise <= 0 || fall <= 0 || nearness(here) + std::max(rise * ratio, fall / ratio) < 0) continue;
       const Sample peak = find_maximum([&](double x) { return nearness(levels_(std::exp(x))); }, std::log(from),
                                        {std::log(middle), nearness(here)}, std::log(to));
       at(std::exp(peak.x));
@@ -181,8 +181,8 @@ class Scan {
   std::vector<Crossing> crossings_;
 };
 
-/// Without noise: the arrival at exact recovery, then the turning points. Otherwise, for each jump, its arrival and
-/// its turning points.
+/// Without noise: the transition at exact recovery, then the turning points. Otherwise, for each jump, its transition
+/// and its turning points.
 Levels diagram_levels(const Parameters& parameters) {
   const Diagram diagram = make_diagram(parameters);
   const double control = control_value(parameters);
@@ -190,14 +190,14 @@ Levels diagram_levels(const Parameters& parameters) {
   const auto add = [&](Role role, double threshold) {
     if (!std::isnan(threshold)) levels.push_back({role, excess(threshold, control)});
   };
-  const auto add_arrival = [&](const Arrival& arrival) {
-    add(Role::amp, arrival.amp);
-    add(Role::it, arrival.it);
-    add(Role::informed, arrival.informed);
+  const auto add_transition = [&](const Transition& transition) {
+    add(Role::amp, transition.amp);
+    add(Role::it, transition.it);
+    add(Role::informed, transition.informed);
   };
-  if (diagram.noiseless) add_arrival(diagram.arrival());
+  if (diagram.noiseless) add_transition(diagram.transition());
   for (const Jump& jump : diagram.jumps()) {
-    if (!diagram.noiseless) add_arrival(jump.arrival);
+    if (!diagram.noiseless) add_transition(jump.transition);
     add(Role::spinodal, jump.worse_ends);
     add(Role::spinodal, jump.better_begins);
   }

@@ -92,7 +92,8 @@ void TracedCurve::add_limits(double first, double last) {
 }
 
 State TracedCurve::state_at(const Vector& y) const {
-  return {equations().x_side_at_log(y[0]), {equations().f_side(std::exp(y[1])), equations().f_side(std::exp(y[2]))}};
+  return {equations().x_marginal_at_log(y[0]),
+          {equations().f_marginal(std::exp(y[1])), equations().f_marginal(std::exp(y[2]))}};
 }
 
 double TracedCurve::log_pi(const State& state, std::size_t rows) const {
@@ -117,7 +118,7 @@ std::array<Vector, 2> TracedCurve::gradients(const Vector& y) const {
   return rows;
 }
 
-/// The order of the factors makes s_F grow along a stable stretch, and keeps the orientation through every turn.
+/// The order of the factors makes s_F grow along a stable branch, and keeps the orientation through every turn.
 Vector TracedCurve::tangent(const Vector& y) const {
   const std::array<Vector, 2> rows = gradients(y);
   const Vector direction = cross(rows[1], rows[0]);
@@ -149,7 +150,7 @@ double TracedCurve::log_f_snr(std::size_t rows, const Risk& x, const Risk& near,
   const double guess = std::clamp(learned(near), -kMostLogFSnr, kMostLogFSnr);
   const auto surplus = [&](double probes) {
     const double log_snr = guess + probes * kFirstProbe;
-    return log_snr - learned(equations().f_side(std::exp(log_snr)).risk);
+    return log_snr - learned(equations().f_marginal(std::exp(log_snr)).risk);
   };
   return guess + kFirstProbe * find_rising_root(surplus, 0, (-kMostLogFSnr - guess) / kFirstProbe,
                                                 (kMostLogFSnr - guess) / kFirstProbe);
@@ -164,7 +165,7 @@ Vector TracedCurve::with_pi(const State& near, double log_snr, double pi) const 
 Vector TracedCurve::at_same_snr(const Vector& y) const {
   const State near = state_at(y);
   const auto with_quiet = [&](double log_quiet) -> Vector {
-    const double gain = equations().f_gain(0, near.x.risk, equations().f_side(std::exp(log_quiet)).risk);
+    const double gain = equations().f_gain(0, near.x.risk, equations().f_marginal(std::exp(log_quiet)).risk);
     return {y[0], log_quiet, log_f_snr(1, near.x.risk, near.f[1].risk, log_quiet - std::log(gain))};
   };
   const auto surplus = [&](double log_quiet) { return residuals(with_quiet(log_quiet))[0]; };
@@ -185,8 +186,8 @@ double TracedCurve::flat_blur(const Vector& y) const {
 
 /// Next to an end at which pi is 0 or infinite. There each class of F is near its copy, or nearly known.
 Vector TracedCurve::start_at_end(const Node& end) const {
-  const Side f = equations().f_side(end.control);
-  const State limit{equations().x_side_at_log(end.t), {f, f}};
+  const Marginal f = equations().f_marginal(end.control);
+  const State limit{equations().x_marginal_at_log(end.t), {f, f}};
   double pi = end.control > 0 ? 2 * kMostControl
                               : std::min(kLeastControl / 2, kFaintSnr / equations().f_gain(0, limit.x.risk, f.risk));
   // All of a narrow window can lie beyond that pi.
@@ -236,16 +237,16 @@ std::vector<Vector> TracedCurve::starts(const Window& window) const {
 void TracedCurve::add_node(const Vector& y, bool flat) {
   const double t = nodes_.empty() ? 0 : nodes_.back().t + norm(moved(y, -1, points_.back()));
   const double slope = norm(gradients(y)[0]);
-  const double blur =
+  const double uncertainty =
       flat && slope < kFlatGradient ? flat_blur(y) : equations().accuracy() * std::max(kBlurFactor, 1 / slope);
-  nodes_.push_back({t, std::exp(log_pi(state_at(y), 0)), blur});
+  nodes_.push_back({t, std::exp(log_pi(state_at(y), 0)), uncertainty});
   points_.push_back(y);
   flat_.push_back(flat);
 }
 
 /// Gives the last node the limit of pi at that end of the window, unless it has a pi of its own there.
 void TracedCurve::take_limit(const Node& end, bool open) {
-  if (!open || nodes_.back().blur > kMostBlur) nodes_.back() = {nodes_.back().t, end.control};
+  if (!open || nodes_.back().uncertainty > kMostBlur) nodes_.back() = {nodes_.back().t, end.control};
 }
 
 bool TracedCurve::cross_flat(const Window& window) {
@@ -258,18 +259,18 @@ bool TracedCurve::cross_flat(const Window& window) {
   while (true) {
     const double log_snr = std::max(from[0] + step, std::nextafter(from[0], kInfinity));
     const Vector to = at_same_snr({past_end ? log_snr : std::min(log_snr, window.to.t), from[1], from[2]});
-    const double blur = flat_blur(to);
-    const bool at_end = past_end ? !(blur < kMostBlur) : log_snr >= window.to.t;
+    const double uncertainty = flat_blur(to);
+    const bool at_end = past_end ? !(uncertainty < kMostBlur) : log_snr >= window.to.t;
     // A long move may pass a turn, unless rounding hides all of it. A root that is none lies where a class falls off
     // one.
     const bool far = norm(moved(to, -1, from)) > 2 * kLongestStep;
-    const bool seen = resolved || (blur < kMostBlur / kBlurFactor && step > kShortestStep);
+    const bool seen = resolved || (uncertainty < kMostBlur / kBlurFactor && step > kShortestStep);
     if ((far && seen) || (!at_end && std::abs(residuals(to)[0]) > kBlurFactor * kNearlySolved)) {
       step /= 2;
       if (from[0] + step == from[0] || nodes_.size() >= kMostNodes) throw std::runtime_error(kLost);
       continue;
     }
-    resolved = blur < kMostBlur;
+    resolved = uncertainty < kMostBlur;
     if (at_end) {
       add_node(to, true);
       take_limit(window.to, window.open_above);
@@ -341,7 +342,7 @@ double TracedCurve::control(double t) const { return std::exp(log_pi(state_at(po
 
 State TracedCurve::state(double t, double pi) const { return state_at(point(t, pi)); }
 
-/// A rising stretch has an even number of unstable directions, and none if each class is stable while X is held.
+/// A rising branch has an even number of unstable directions, and none if each class is stable while X is held.
 bool TracedCurve::may_be_stable(double t) const {
   const Vector y = point(t, kNaN);
   const State here = state_at(y);

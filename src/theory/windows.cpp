@@ -19,26 +19,26 @@ constexpr double kWidening = 1e-12;
 /// A crossing this near to the last value of log s_X stands for one beyond it.
 constexpr double kPastTheGrid = 1e-9;
 
-/// Between neighbouring nodes the room may change by these factors: while F has features, and in its tail.
+/// Between neighbouring nodes the margin may change by these factors: while F has features, and in its tail.
 constexpr double kFineRatio = 1.6;
 constexpr double kTailRatio = 8;
-constexpr double kTailRoom = 1e-4;
+constexpr double kTailMargin = 1e-4;
 
-/// A node with less room than this many times the accuracy of the equations is too inexact to keep.
-constexpr double kLeastRoom = 1e3;
+/// A node with less margin than this many times the accuracy of the equations is too inexact to keep.
+constexpr double kLeastMargin = 1e3;
 
 /// The model with F held at one of its limits, which bounds the windows on one side.
 struct Limit {
   Limit(const SharedProblem& problem, double f_snr, const std::vector<double>& grid)
-      : curve(std::make_shared<const AlphaCurve>(problem, problem->equations.f_side(f_snr))) {
+      : curve(std::make_shared<const AlphaCurve>(problem, problem->equations.f_marginal(f_snr))) {
     std::vector<Node> nodes = curve->sample(grid);
     first_alpha = nodes.front().control;
-    stretches = split_at_turns(curve, std::move(nodes));
+    branches = split_at_turns(curve, std::move(nodes));
   }
 
   std::shared_ptr<const AlphaCurve> curve;
   double first_alpha;
-  std::vector<Stretch> stretches;
+  std::vector<Branch> branches;
 };
 
 class Windows {
@@ -54,20 +54,20 @@ class Windows {
   std::vector<Node> sample(const Curve& curve, const Window& window) const;
 
  private:
-  struct Spot {
+  struct Place {
     double t;
-    double room;
+    double margin;
   };
 
   /// How far inside its window t lies, from 0 to 1. pi depends on its logarithm, and loses as many digits.
-  Spot spot(double t) const {
+  Place place(double t) const {
     const double alpha = problem_->alpha;
     return {t, std::min(1 - known_.curve->control(t) / alpha, copy_ ? 1 - alpha / copy_->curve->control(t) : 1)};
   }
 
-  void fill(const Curve& curve, const Spot& from, const Spot& to, std::vector<Node>& nodes) const;
-  void add(const Curve& curve, const Spot& at, std::vector<Node>& nodes) const;
-  double least_room() const { return kLeastRoom * problem_->equations.accuracy(); }
+  void fill(const Curve& curve, const Place& from, const Place& to, std::vector<Node>& nodes) const;
+  void add(const Curve& curve, const Place& at, std::vector<Node>& nodes) const;
+  double least_margin() const { return kLeastMargin * problem_->equations.accuracy(); }
 
   SharedProblem problem_;
   std::vector<double> grid_;
@@ -80,9 +80,9 @@ std::vector<Window> Windows::find() const {
   const double copy_alpha = alpha * (1 - kWidening);
   std::vector<Node> ends;
   const auto add_crossings = [&](const Limit& limit, double level, double pi) {
-    for (const Stretch& stretch : limit.stretches) {
+    for (const Branch& branch : limit.branches) {
       // Half-open, so that the crossings alternate even where a turning point touches the level.
-      if (stretch.low() < level && level <= stretch.high()) ends.push_back({stretch.locate(level), pi});
+      if (branch.low() < level && level <= branch.high()) ends.push_back({branch.locate(level), pi});
     }
   };
   if (copy_) add_crossings(*copy_, copy_alpha, 0);
@@ -106,37 +106,38 @@ std::vector<Window> Windows::find() const {
   return windows;
 }
 
-void Windows::add(const Curve& curve, const Spot& at, std::vector<Node>& nodes) const {
-  if (at.room > least_room()) nodes.push_back({at.t, curve.control(at.t), problem_->equations.accuracy() / at.room});
+void Windows::add(const Curve& curve, const Place& at, std::vector<Node>& nodes) const {
+  if (at.margin > least_margin())
+    nodes.push_back({at.t, curve.control(at.t), problem_->equations.accuracy() / at.margin});
 }
 
-/// Adds the nodes that are needed strictly between two spots.
-void Windows::fill(const Curve& curve, const Spot& from, const Spot& to, std::vector<Node>& nodes) const {
-  const double most = std::max(from.room, to.room);
+/// Adds the nodes that are needed strictly between two places.
+void Windows::fill(const Curve& curve, const Place& from, const Place& to, std::vector<Node>& nodes) const {
+  const double most = std::max(from.margin, to.margin);
   const double t = (from.t + to.t) / 2;
-  if (most < least_room() || t == from.t || t == to.t) return;
-  if (most < std::min(from.room, to.room) * (most > kTailRoom ? kFineRatio : kTailRatio)) return;
-  const Spot middle = spot(t);
+  if (most < least_margin() || t == from.t || t == to.t) return;
+  if (most < std::min(from.margin, to.margin) * (most > kTailMargin ? kFineRatio : kTailRatio)) return;
+  const Place middle = place(t);
   fill(curve, from, middle, nodes);
   add(curve, middle, nodes);
   fill(curve, middle, to, nodes);
 }
 
 std::vector<Node> Windows::sample(const Curve& curve, const Window& window) const {
-  // The room is least where a limit turns, so those points are nodes too. Every window gets one in its middle.
+  // The margin is least where a limit turns, so those points are nodes too. Every window gets one in its middle.
   std::vector<double> grid = grid_;
   grid.push_back((window.from.t + window.to.t) / 2);
   for (const Limit* limit : {&known_, copy_ ? &*copy_ : &known_}) {
-    for (const Stretch& stretch : limit->stretches) grid.push_back(stretch.nodes.back().t);
+    for (const Branch& branch : limit->branches) grid.push_back(branch.nodes.back().t);
   }
   std::ranges::sort(grid);
   grid.erase(std::unique(grid.begin(), grid.end()), grid.end());
 
   std::vector<Node> nodes{window.from};
-  Spot before = window.open_below ? spot(window.from.t) : Spot{window.from.t, 0};
+  Place before = window.open_below ? place(window.from.t) : Place{window.from.t, 0};
   for (const double t : grid) {
     if (t <= window.from.t || t >= window.to.t) continue;
-    const Spot next = spot(t);
+    const Place next = place(t);
     fill(curve, before, next, nodes);
     add(curve, next, nodes);
     before = next;
@@ -148,11 +149,11 @@ std::vector<Node> Windows::sample(const Curve& curve, const Window& window) cons
 
 }  // namespace
 
-std::vector<Stretch> pi_stretches(const SharedProblem& problem) {
+std::vector<Branch> pi_branches(const SharedProblem& problem) {
   const Windows windows(problem);
-  std::vector<Stretch> stretches;
+  std::vector<Branch> branches;
   const auto append = [&](const std::shared_ptr<const Curve>& curve, std::vector<Node> nodes) {
-    std::ranges::move(split_at_turns(curve, std::move(nodes)), std::back_inserter(stretches));
+    std::ranges::move(split_at_turns(curve, std::move(nodes)), std::back_inserter(branches));
   };
   for (const Window& window : windows.find()) {
     if (problem->equations.rows().size() == 1) {
@@ -162,7 +163,7 @@ std::vector<Stretch> pi_stretches(const SharedProblem& problem) {
       for (const auto& curve : TracedCurve::through(problem, window)) append(curve, curve->nodes());
     }
   }
-  return stretches;
+  return branches;
 }
 
 }  // namespace spinodal

@@ -43,9 +43,9 @@ template <class Check>
 void for_each_state(const Parameters& p, const Check& check) {
   const Equations equations(p);
   const double control = control_value(p);
-  for (const Stretch& stretch : make_diagram(p).stretches) {
-    if (stretch.kind != Stretch::Kind::plain || !stretch.covers(control)) continue;
-    const State state = dynamic_cast<const StateCurve&>(*stretch.curve).state(stretch.locate(control), control);
+  for (const Branch& branch : make_diagram(p).branches) {
+    if (branch.kind != Branch::Kind::plain || !branch.covers(control)) continue;
+    const State state = dynamic_cast<const StateCurve&>(*branch.curve).state(branch.locate(control), control);
     if (state.x.risk.error > 1e-30) check(equations, state);
   }
 }
@@ -314,10 +314,11 @@ BOOST_AUTO_TEST_CASE(the_free_entropy_is_stationary_at_every_fixed_point) {
           BOOST_TEST(std::abs(up - down) <= 1e-5 * scale + rounding);
           checked += 1e-5 * scale > rounding ? 1 : 0;
         };
-        check_slope([](State& at) -> Side& { return at.x; }, [&](double s) { return equations.x_side(s); }, p.pi);
+        check_slope([](State& at) -> Marginal& { return at.x; }, [&](double s) { return equations.x_marginal(s); },
+                    p.pi);
         for (std::size_t c = 0; c < equations.rows().size() && p.eta > 0; ++c) {
-          check_slope([c](State& at) -> Side& { return at.f[c]; }, [&](double s) { return equations.f_side(s); },
-                      p.alpha);
+          check_slope([c](State& at) -> Marginal& { return at.f[c]; },
+                      [&](double s) { return equations.f_marginal(s); }, p.alpha);
         }
       });
     }

@@ -125,7 +125,7 @@ class Solver {
   std::vector<double> spinodals() const {
     std::vector<double> found;
     for (const Turn& turn : turns_) {
-      if (turn.pi > 0 && room(turn.x) > 0) found.push_back(static_cast<double>(turn.pi));
+      if (turn.pi > 0 && margin(turn.x) > 0) found.push_back(static_cast<double>(turn.pi));
     }
     return found;
   }
@@ -162,16 +162,16 @@ class Solver {
     return priors.try_emplace(rho, rho).first->second;
   }
 
-  /// pi(s) is need / room.
-  Real room(const Scalar& x) const { return alpha_ * seen_ - x.s * (delta_ + x.error); }
+  /// pi(s) is need / margin.
+  Real margin(const Scalar& x) const { return alpha_ * seen_ - x.s * (delta_ + x.error); }
   Real need(const Scalar& x) const {
     const Real d = delta_ + rho_;
-    return (x.s * d - copy_ * room(x)) * alpha_ * d / ((alpha_ * seen_ + x.s * x.overlap) * x.overlap);
+    return (x.s * d - copy_ * margin(x)) * alpha_ * d / ((alpha_ * seen_ + x.s * x.overlap) * x.overlap);
   }
-  Real slack(const Scalar& x) const { return room(x) / need(x); }
+  Real slack(const Scalar& x) const { return margin(x) / need(x); }
 
   /// Rises with pi, and passes smoothly through pi = 0 and pi = inf.
-  Real bent(const Scalar& x) const { return std::atan2(need(x), room(x)); }
+  Real bent(const Scalar& x) const { return std::atan2(need(x), margin(x)); }
 
   /// s_F - 1/eta given X: the positive root of u = pi m_X seen / (delta + E_X + m_X / (1 + 1/eta + u)).
   Real f_snr(const Scalar& x, Real pi) const {

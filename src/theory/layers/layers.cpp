@@ -60,35 +60,35 @@ std::vector<SharedCurve> ordered(const std::vector<SharedCurve>& curves) {
   return sorted;
 }
 
-/// Appends the stretches of a curve, cut wherever its regime changes.
-void add_stretches(const Network& network, const SharedCurve& curve, std::vector<Stretch>& stretches) {
+/// Appends the branches of a curve, cut wherever its regime changes.
+void add_branches(const Network& network, const SharedCurve& curve, std::vector<Branch>& branches) {
   const std::vector<Node>& nodes = curve->nodes();
   const auto regime_at = [&](std::size_t i) { return network.regime(snrs_of(curve->points()[i])); };
   for (std::size_t first = 0, last = 1; last < nodes.size(); first = last++) {
     const Regime regime = regime_at(first);
     while (last + 1 < nodes.size() && regime_at(last) == regime) ++last;
-    std::vector<Stretch> part = split_at_turns(curve, {nodes.begin() + static_cast<std::ptrdiff_t>(first),
-                                                       nodes.begin() + static_cast<std::ptrdiff_t>(last + 1)});
+    std::vector<Branch> part = split_at_turns(curve, {nodes.begin() + static_cast<std::ptrdiff_t>(first),
+                                                      nodes.begin() + static_cast<std::ptrdiff_t>(last + 1)});
     if (part.empty()) continue;
-    part.front().continues = first > 0 && part.front().stable && stretches.back().stable;
-    for (Stretch& stretch : part) {
+    part.front().continues = first > 0 && part.front().stable && branches.back().stable;
+    for (Branch& branch : part) {
       const bool exact = regime.exact_layers == static_cast<int>(network.depth());
-      stretch.kind = exact ? Stretch::Kind::exact : regime.trivial ? Stretch::Kind::trivial : Stretch::Kind::plain;
-      stretch.dominance = regime.dominance;
-      stretches.push_back(std::move(stretch));
+      branch.kind = exact ? Branch::Kind::exact : regime.trivial ? Branch::Kind::trivial : Branch::Kind::plain;
+      branch.divergence = regime.divergence;
+      branches.push_back(std::move(branch));
     }
   }
 }
 
-/// A stretch that reaches an end of the range goes on to 0 or infinity.
-void open_ends(Stretch& stretch) {
+/// A branch that reaches an end of the range goes on to 0 or infinity.
+void open_ends(Branch& branch) {
   constexpr double kSlack = 1.01;
-  if (stretch.low() < kSlack / kEdge) stretch.nodes.insert(stretch.nodes.begin(), {stretch.nodes.front().t, 0});
-  if (stretch.high() > kEdge / kSlack) stretch.nodes.push_back({stretch.nodes.back().t, kInfinity});
+  if (branch.low() < kSlack / kEdge) branch.nodes.insert(branch.nodes.begin(), {branch.nodes.front().t, 0});
+  if (branch.high() > kEdge / kSlack) branch.nodes.push_back({branch.nodes.back().t, kInfinity});
 }
 
 /// A closed loop of fixed points touches no end of the range, so it would be missed. It matters if state evolution
-/// lands on it after a jump, which this looks for just past each end of a stable stretch.
+/// lands on it after a jump, which this looks for just past each end of a stable branch.
 void check_landings(const Network& network, const Diagram& diagram) {
   constexpr double kPast = 1.03;
   const auto check = [&](double control, std::size_t informed) {
@@ -104,10 +104,10 @@ void check_landings(const Network& network, const Diagram& diagram) {
       throw std::runtime_error("state evolution of the hidden layers lands off the curves of fixed points");
     }
   };
-  for (const Stretch& stretch : diagram.stretches) {
-    if (!stretch.stable) continue;
-    check(stretch.high() * kPast, 0);
-    check(stretch.low() / kPast, network.depth());
+  for (const Branch& branch : diagram.branches) {
+    if (!branch.stable) continue;
+    check(branch.high() * kPast, 0);
+    check(branch.low() / kPast, network.depth());
   }
 }
 
@@ -116,8 +116,8 @@ void check_landings(const Network& network, const Diagram& diagram) {
 Diagram layered_diagram(const Parameters& parameters) {
   const auto network = std::make_shared<const Network>(without_ties(parameters));
   Diagram diagram;
-  for (const SharedCurve& curve : ordered(find_curves(network))) add_stretches(*network, curve, diagram.stretches);
-  std::ranges::for_each(diagram.stretches, open_ends);
+  for (const SharedCurve& curve : ordered(find_curves(network))) add_branches(*network, curve, diagram.branches);
+  std::ranges::for_each(diagram.branches, open_ends);
   check_landings(*network, diagram);
   return diagram;
 }
@@ -126,8 +126,8 @@ double layered_detection(const Parameters& parameters) {
   const Network network(without_ties(parameters));
   const std::optional<NetworkPoint> first = settle(network, network.start(0), 1 / kEdge);
   if (!first || !network.regime(snrs_of(*first)).trivial) return kNaN;
-  const Stretch stretch = layered_diagram(parameters).stretches.front();
-  return stretch.kind == Stretch::Kind::trivial ? stretch.high() : kNaN;
+  const Branch branch = layered_diagram(parameters).branches.front();
+  return branch.kind == Branch::Kind::trivial ? branch.high() : kNaN;
 }
 
 std::vector<Errors> evolve_layers(const Parameters& parameters, double overlap, std::int64_t steps, double tolerance) {

@@ -176,7 +176,7 @@ Regime Network::regime(const LogSnrs& snrs) const {
   for (std::size_t k = 0; k < exact; ++k) {
     const Activation& g = k == 0 ? channels_.front().channel().activation() : layers_[k].hidden->activation();
     if (g.information_dimension() == 0) break;  // nothing within it is fitted to a real number
-    ++regime.dominance;
+    ++regime.divergence;
   }
   return regime;
 }

@@ -19,7 +19,7 @@ using LogSnrs = std::vector<double>;
 struct Regime {
   bool trivial = false;  ///< the data tell nothing
   int exact_layers = 0;  ///< counted from Y inward
-  int dominance = 0;     ///< how many of those fit real numbers exactly, each of which makes the free entropy infinite
+  int divergence = 0;    ///< how many of those fit real numbers exactly, each of which makes the free entropy infinite
 
   bool operator==(const Regime&) const = default;
 };
@@ -28,8 +28,8 @@ struct Regime {
 /// known, and pi otherwise.
 ///
 /// Two changes that are far too small to alter a digit make the fixed points one smooth curve: every signal-to-noise
-/// ratio gets a faint floor, and so does every noise variance. A continuous transition then becomes a long stretch at
-/// a constant control, and the middle of that stretch separates two regimes.
+/// ratio gets a faint floor, and so does every noise variance. A continuous transition then becomes a long branch at
+/// a constant control, and the middle of that branch separates two regimes.
 class Network {
  public:
   /// What is known of one layer.

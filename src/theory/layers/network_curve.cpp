@@ -202,7 +202,7 @@ double NetworkCurve::free_entropy(double t, double control) const {
   return network_->free_entropy(snrs_of(point(t)), control);
 }
 
-/// On the long stretches at a constant control the slowest mode neither grows nor decays, to rounding.
+/// On the long branches at a constant control the slowest mode neither grows nor decays, to rounding.
 bool NetworkCurve::may_be_stable(double t) const {
   constexpr double kMargin = 1e-4;
   return grows_slower(shifted_jacobian(*network_, as_vector(point(t)), kMargin).partialPivLu());
