@@ -2,6 +2,7 @@
 
 #include "model/keys.hpp"
 #include "theory/bounds.hpp"
+#include "theory/continuation.hpp"
 #include "theory/layers/counting.hpp"
 #include "theory/layers/layers.hpp"
 #include "theory/layers/reduction.hpp"
@@ -9,6 +10,23 @@
 #include "theory/one_layer.hpp"
 
 namespace spinodal {
+namespace {
+
+/// Where the equations are degenerate to rounding, the layers are narrowed by about the accuracy of the theory.
+Diagram nearest_diagram(const Parameters& model) {
+  const bool layered = !model.layers.empty();
+  for (const double multiple : {0, 1, 3, 10, 30}) {
+    try {
+      return layered ? layered_diagram(narrowed(model, multiple * 3e-7))
+                     : one_layer_diagram(narrowed(model, multiple * 1e-9));
+    } catch (const LostCurve&) {
+      continue;
+    }
+  }
+  throw LostCurve();
+}
+
+}  // namespace
 
 std::string control_key(const Parameters& parameters) { return known_matrix(parameters) ? "alpha" : "pi"; }
 
@@ -19,7 +37,7 @@ double control_value(const Parameters& parameters) {
 Diagram make_diagram(const Parameters& parameters) {
   const Reduction reduction(parameters);
   const Parameters& model = reduction.model();
-  Diagram diagram = model.layers.empty() ? one_layer_diagram(model) : layered_diagram(model);
+  Diagram diagram = nearest_diagram(model);
   diagram.noiseless = noiseless(model);
   diagram.restore = std::bind_front(&Reduction::restore, reduction);
   return diagram;

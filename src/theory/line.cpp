@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <stdexcept>
 
 #include "model/keys.hpp"
@@ -57,9 +56,10 @@ bool overcounted(const Thresholds& found, const Parameters& parameters, const st
   const auto at = [&](double value) { return formula_overcounts(with(parameters, {{key, value}})); };
   const std::vector<double> searched = searched_values(model_key(key), parameters);
   const auto within = [&](double value) { return value >= searched.front() && value <= searched.back(); };
-  const std::array jumps{found.amp, found.it, found.informed};
-  if (!std::ranges::all_of(jumps, within)) return std::ranges::any_of(searched, at);
-  return std::ranges::any_of(jumps, at);
+  if (!within(found.amp) || !within(found.it) || !within(found.informed)) return std::ranges::any_of(searched, at);
+  std::vector<double> values = found.spinodals;
+  values.insert(values.end(), {found.amp, found.it, found.informed, found.detect, found.counting});
+  return std::ranges::any_of(values, [&](double value) { return within(value) && at(value); });
 }
 
 }  // namespace

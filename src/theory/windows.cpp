@@ -7,7 +7,7 @@
 #include "theory/alpha_curve.hpp"
 #include "theory/bounds.hpp"
 #include "theory/pi_curve.hpp"
-#include "theory/traced_curve.hpp"
+#include "theory/two_classes.hpp"
 
 namespace spinodal {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 /// made very narrow.
 constexpr double kWidening = 1e-12;
 
-/// A crossing this near to the last value of log s_X stands for one beyond it.
+/// A crossing this near to the first or last value of log s_X stands for one beyond it.
 constexpr double kPastTheGrid = 1e-9;
 
 /// Between neighbouring nodes the margin may change by these factors: while F has features, and in its tail.
@@ -101,7 +101,9 @@ std::vector<Window> Windows::find() const {
   for (std::size_t i = 0; i < ends.size(); i += 2) {
     // Without noise, the copy of a discrete F can be so good that the window opens only past the grid, at pi = 0.
     if (ends[i].t > grid_.back() - kPastTheGrid && ends[i + 1].control == 0) continue;
-    windows.push_back({ends[i], ends[i + 1], open_below && i == 0, open_above && i + 2 == ends.size()});
+    // A copy can also be so faint that the window opens before the grid.
+    const bool at_front = i == 0 && (open_below || ends[i].t < grid_.front() + kPastTheGrid);
+    windows.push_back({ends[i], ends[i + 1], at_front, open_above && i + 2 == ends.size()});
   }
   return windows;
 }
@@ -152,16 +154,11 @@ std::vector<Node> Windows::sample(const Curve& curve, const Window& window) cons
 std::vector<Branch> pi_branches(const SharedProblem& problem) {
   const Windows windows(problem);
   std::vector<Branch> branches;
-  const auto append = [&](const std::shared_ptr<const Curve>& curve, std::vector<Node> nodes) {
-    std::ranges::move(split_at_turns(curve, std::move(nodes)), std::back_inserter(branches));
-  };
+  const auto curve = std::make_shared<const PiCurve>(problem);
   for (const Window& window : windows.find()) {
-    if (problem->equations.rows().size() == 1) {
-      const auto curve = std::make_shared<const PiCurve>(problem);
-      append(curve, windows.sample(*curve, window));
-    } else {
-      for (const auto& curve : TracedCurve::through(problem, window)) append(curve, curve->nodes());
-    }
+    std::ranges::move(problem->equations.rows().size() == 1 ? split_at_turns(curve, windows.sample(*curve, window))
+                                                            : two_class_branches(problem, window),
+                      std::back_inserter(branches));
   }
   return branches;
 }

@@ -7,8 +7,10 @@
 #include "model/keys.hpp"
 #include "model/sample_mean.hpp"
 #include "numerics/random.hpp"
+#include "theory/continuation.hpp"
 #include "theory/layers/hidden_table.hpp"
-#include "theory/layers/network_curve.hpp"
+#include "theory/layers/network.hpp"
+#include "theory/layers/reduction.hpp"
 #include "theory/line.hpp"
 
 using namespace spinodal;
@@ -99,12 +101,12 @@ BOOST_AUTO_TEST_CASE(the_free_entropy_is_stationary_at_a_fixed_point) {
         layered("alpha=3 rho=0.3 delta=0.05 eta=0.5 layer2.width=2 layer2.delta=0.02 layer2.eta=0.2 "
                 "layer3.width=1.5 layer3.eta=0.1 layer3.activation=relu layer2.activation=" +
                 name));
-    const LogSnrs fixed = snrs_of(settle(network, network.start(0), 4).value());
-    for (std::size_t k = 0; k < fixed.size(); ++k) {
+    const LogPoint fixed = settle(network, network.start(0, 4)).value();
+    for (std::size_t k = 0; k + 1 < fixed.size(); ++k) {
       const auto moved = [&](double by) {
-        LogSnrs snrs = fixed;
-        snrs[k] += by;
-        return network.free_entropy(snrs, 4);
+        LogPoint point = fixed;
+        point[k] += by;
+        return network.free_entropy(snrs_of(point), 4);
       };
       BOOST_TEST_CONTEXT(name << ", variable " << k) { BOOST_CHECK_SMALL((moved(1e-3) - moved(-1e-3)) / 2e-3, 1e-5); }
     }
@@ -136,6 +138,56 @@ BOOST_AUTO_TEST_CASE(a_square_outer_matrix_is_the_limit_of_a_tall_one) {
   const double shallow = predict(layered("alpha=0.5 rho=0.2 delta=1e-2 pi=8")).amp.x;
   check_close(predict(layered("eta=0 delta=0 alpha=0.5 rho=0.2 layer2.width=0.5 layer2.delta=1e-2 pi=8")).amp.x,
               shallow, 1e-4);
+}
+
+BOOST_AUTO_TEST_CASE(a_wide_linear_layer_under_a_known_noiseless_matrix_is_whitened_away) {
+  const std::string keys = "eta=0 delta=0 alpha=0.5 rho=0.2 layer2.delta=1e-4 pi=4 ";
+  for (const char* wide : {"layer2.width=2", "f_prior=binary f_rho=0.1 layer2.width=2"}) {
+    const Line line = solve_line(layered(keys + wide), "pi", std::vector{4.0});
+    check_close(line.thresholds.amp, 3.871070303, 1e-9);  // of the one-layer reference table
+    check_close(line.points[0].amp.x, 1.975497639e-4, 1e-9);
+    check_close(line.points[0].amp.inner_f.at(0), 0.25 * 4.960783104e-4 + 0.75, 1e-9);
+    check_close(evolve(layered(keys + wide), 1, 1000).back().x, 1.975497639e-4, 1e-9);
+    BOOST_TEST(!line.points[0].formula_overcounts);
+  }
+  check_close(predict(layered("alpha=1 pi=2 rho=0.2 delta=0 eta=0 layer2.width=2")).mmse.x, 0, 0);
+  // The equations of the layers, just short of the square matrix, give what the reduction gives past it.
+  const std::string deep = "eta=0 delta=0 alpha=1 rho=0.2 pi=6 layer2.eta=0.1 layer2.delta=0.01 layer3.width=0.8 ";
+  const Errors narrow = predict(layered(deep + "layer2.width=0.99999")).amp;
+  const Errors wide = predict(layered(deep + "layer2.width=4")).amp;
+  check_close(wide.x, narrow.x, 1e-4);
+  check_close(wide.inner_f.at(0), narrow.inner_f.at(0) / 4 + 0.75 * 0.1 / 1.1, 1e-4);
+  check_close(wide.inner_f.at(1), narrow.inner_f.at(1), 1e-4);
+}
+
+BOOST_AUTO_TEST_CASE(any_other_wide_layer_of_an_unknown_matrix_is_flagged) {
+  const auto flagged = [](const std::string& keys) { return formula_overcounts(layered("alpha=1 delta=0 " + keys)); };
+  for (const char* keys : {"eta=1", "eta=0 observed=0.9", "eta=0 outlier_share=0.1", "eta=0 activation=abs",
+                           "eta=0 layer2.activation=relu", "eta=0 layer3.width=1.5"}) {
+    BOOST_TEST(flagged(std::string("layer2.width=2 ") + keys), keys);
+  }
+  BOOST_TEST(flagged("layer2.width=0.5 layer3.width=0.7"));
+  BOOST_TEST(!flagged("layer2.width=1"));
+  BOOST_TEST(!flagged("layer2.width=2 layer2.eta=0"));
+  BOOST_TEST(!flagged("eta=0 layer2.width=2 layer2.eta=0 layer3.width=3"));
+}
+
+BOOST_AUTO_TEST_CASE(scans_pass_through_ties_and_newborn_branches) {
+  // The narrower of two known noiseless layers is what compressed sensing sees.
+  const Thresholds known =
+      solve_line(layered("alpha=1 rho=0.2 delta=0 eta=0 layer2.eta=0"), "layer2.width", {}).thresholds;
+  BOOST_REQUIRE_EQUAL(known.failure, "");
+  check_close(known.amp, 0.3554108, 1e-5);
+  check_close(known.it, 0.2, 1e-5);
+
+  const Parameters blind = layered("pi=8 rho=0.2 delta=1e-4 layer2.eta=0 layer2.width=1");
+  const Thresholds found = solve_line(blind, "alpha", {}).thresholds;
+  BOOST_REQUIRE_EQUAL(found.failure, "");
+  const auto iterated = [&](double alpha, double overlap) {
+    return evolve(with(blind, {{"alpha", alpha}}), overlap, 100'000, 1e-11).back().x;
+  };
+  BOOST_TEST(iterated(found.amp * 0.999, 1e-6) > 3 * iterated(found.amp * 1.001, 1e-6));
+  BOOST_TEST(iterated(found.informed * 0.999, 1) > 3 * iterated(found.informed * 1.001, 1));
 }
 
 BOOST_AUTO_TEST_CASE(without_noise_exact_recovery_becomes_stable_at_the_counting_bound) {

@@ -7,10 +7,11 @@
 #include "model/model.hpp"
 #include "numerics/gaussian.hpp"
 #include "numerics/quadrature.hpp"
+#include "theory/continuation.hpp"
 #include "theory/control.hpp"
 #include "theory/expect.hpp"
 #include "theory/line.hpp"
-#include "theory/state_curve.hpp"
+#include "theory/two_classes.hpp"
 
 using namespace spinodal;
 
@@ -45,7 +46,11 @@ void for_each_state(const Parameters& p, const Check& check) {
   const double control = control_value(p);
   for (const Branch& branch : make_diagram(p).branches) {
     if (branch.kind != Branch::Kind::plain || !branch.covers(control)) continue;
-    const State state = dynamic_cast<const StateCurve&>(*branch.curve).state(branch.locate(control), control);
+    const double t = branch.locate(control);
+    const auto* followed = dynamic_cast<const ArcCurve*>(branch.curve.get());
+    const State state = followed != nullptr
+                            ? TwoClasses(std::make_shared<const Problem>(p)).state(snrs_of(followed->point(t)))
+                            : dynamic_cast<const StateCurve&>(*branch.curve).state(t, control);
     if (state.x.risk.error > 1e-30) check(equations, state);
   }
 }
@@ -155,6 +160,23 @@ BOOST_AUTO_TEST_CASE(random_models_agree_with_plain_iteration) {
   BOOST_TEST(settled > 0.9 * 2 * count);
 }
 
+BOOST_AUTO_TEST_CASE(models_at_the_ends_of_their_ranges_agree_with_plain_iteration) {
+  Dice dice("ends of the ranges");
+  for (int i = 0; i < rounds(100); ++i) {
+    Parameters p = random_model(dice);
+    p.outliers = p.activation == "linear" ? p.outliers : "rows";
+    for (const Key& key : model_keys()) {
+      if (key.kind != Key::Kind::number || (key.name == "x_mean" && p.x_prior != "gaussian")) continue;
+      if (dice.chance(0.25)) set(p, key.name, dice.chance(0.5) ? key.range.low : key.range.high);
+    }
+    BOOST_TEST_CONTEXT(describe(p)) {
+      const Prediction prediction = predict(p);
+      BOOST_TEST(prediction.failure == "");
+      if (prediction.failure.empty()) check_iteration(p, false, prediction.informed);
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(awkward_models_agree_with_plain_iteration) {
   for (const char* words :
        {// Three curves leave s_X = 0, and two of them join.
@@ -183,7 +205,7 @@ BOOST_AUTO_TEST_CASE(awkward_models_agree_with_plain_iteration) {
 BOOST_AUTO_TEST_CASE(thresholds_of_scans_through_ties_agree_with_plain_iteration) {
   constexpr double kAside = 2e-3;
   for (const auto& at : {std::pair{"alpha=4 pi=2 rho=0.05 delta=1e-6 outlier_share=0.5", "observed"},
-                         {"alpha=1 pi=4.5 rho=0.05 activation=relu outlier_share=0.1 outlier_delta=0", "delta"}}) {
+                         {"alpha=1 pi=4.5 rho=0.05 activation=relu outlier_share=0.1 outlier_delta=1e-100", "delta"}}) {
     const std::string key = at.second;
     const Parameters p = model(std::string("outliers=rows ") + at.first);
     const Thresholds found = thresholds(p, key);

@@ -7,6 +7,9 @@ import mpmath
 import pytest
 import xarray
 
+import spinodal
+from spinodal.caveats import caveats
+
 HARD = ["alpha=0.5", "rho=0.2", "delta=1e-4", "pi=3.5"]
 
 
@@ -130,6 +133,20 @@ def test_a_refuted_formula_is_flagged_and_mentioned(cli, solve):
     assert solve(*HARD)["formula_refuted"] is False
     assert "refuted" not in cli("solve", *HARD).stdout
     assert solve(*dense, "eta=1")["rie_mse_z"] is None
+
+
+def test_a_layer_wider_than_what_is_seen_of_it_is_flagged(cli, solve, tmp_path):
+    keys = ["alpha=1", "pi=2", "rho=0.2", "delta=0.01", "eta=0"]
+    for width, flagged in (0.5, False), (2, True):
+        found = solve(*keys, f"layer2.width={width}")
+        assert found["formula_overcounts"] is found["thresholds_overcount"] is flagged
+        assert ("Do not trust" in cli("solve", *keys, f"layer2.width={width}").stdout) is flagged
+    (tmp_path / "job.toml").write_text("\n".join(["[model]", *keys, "layer2.width=[0.5, 2]"]))
+    cli("run", "job.toml")
+    with spinodal.open(tmp_path / "job.h5") as results:
+        assert results.theory.formula_overcounts.values.ravel().tolist() == [0, 1]
+        assert results.transitions.thresholds_overcount.values.ravel().tolist() == [0, 1]
+        assert "fails at 1 point of /theory" in " ".join(caveats(results))
 
 
 def test_the_landscape_is_highest_at_the_mmse(cli):

@@ -8,6 +8,7 @@
 #include "theory/expect.hpp"
 #include "theory/landscape.hpp"
 #include "theory/line.hpp"
+#include "theory/noise.hpp"
 #include "theory/rie.hpp"
 
 using namespace spinodal;
@@ -33,9 +34,162 @@ int check_jumps(const Parameters& p, const std::string& key, const Thresholds& f
   return jumps;
 }
 
+/// The errors of one kind along a key, as predictions at single points give them, which know of no scan.
+struct Profile {
+  Parameters model;
+  std::string key;
+  Errors Prediction::*member;
+
+  Errors at(double value) const { return predict(with(model, {{key, value}})).*member; }
+
+  static double distance(const Errors& a, const Errors& b) {
+    // An error of a binary factor is given as 0 from about 1e-200 on, which is no jump.
+    const auto apart = [](double x, double y) { return std::abs(x - y) / std::max({x, y, 1e-150}); };
+    return std::max(apart(a.x, b.x), apart(a.f, b.f));
+  }
+
+  /// A jump of over 10% between two values, found by halving toward the larger change.
+  std::optional<double> jump(double from, Errors first, double to, Errors last) const {
+    while (distance(first, last) > 0.1) {
+      const double middle = std::sqrt(from) * std::sqrt(to);
+      if (std::abs(to / from - 1) < 1e-9) return middle;
+      const Errors there = at(middle);
+      const bool nearer = distance(first, there) > distance(there, last);
+      (nearer ? to : from) = middle;
+      (nearer ? last : first) = there;
+    }
+    return std::nullopt;
+  }
+};
+
+/// Checks a threshold against the predictions on a grid that runs from the harder end to the easier. Returns whether
+/// the grid shows a change.
+bool check_against_grid(const Profile& profile, double threshold, const std::vector<double>& grid,
+                        const std::vector<Prediction>& points) {
+  const bool up = grid.back() > grid.front();
+  const double never = up ? kInfinity : 0;
+  const auto passed = [&](double value) {
+    return up ? threshold < value * (1 - 1e-6) : threshold > value * (1 + 1e-6);
+  };
+  const bool finite = threshold > 0 && std::isfinite(threshold);
+  const bool exact = noiseless(profile.model);
+  bool changes = false;
+  for (std::size_t i = 0; i < grid.size(); ++i) {
+    BOOST_TEST_INFO_SCOPE("threshold " << threshold << ", at " << grid[i]);
+    const Errors& here = points[i].*profile.member;
+    const bool choice = Profile::distance(points[i].amp, points[i].informed) > 0;
+    if (!finite && (exact || choice)) {
+      const bool best = exact ? here.x == 0 : Profile::distance(here, points[i].informed) == 0;
+      BOOST_TEST(!std::isnan(threshold));
+      BOOST_TEST(best == (threshold != never));
+    }
+    if (i == 0) continue;
+    const Errors& before = points[i - 1].*profile.member;
+    if (exact && (before.x == 0) == (here.x == 0)) continue;
+    const std::optional<double> jump = exact ? grid[i - 1] : profile.jump(grid[i - 1], before, grid[i], here);
+    if (!jump) continue;
+    changes = true;
+    BOOST_TEST(finite);
+    // No jump to a better branch comes after the threshold.
+    const double aside = up ? 1e-8 : -1e-8;
+    const bool improves = exact ? here.x == 0 : profile.at(*jump * (1 + aside)).x < profile.at(*jump * (1 - aside)).x;
+    if (improves) BOOST_TEST(!passed(*jump));
+  }
+  if (finite) {
+    const Errors below = profile.at(threshold * (1 - 1e-7));
+    const Errors above = profile.at(std::min(threshold * (1 + 1e-7), model_key(profile.key).meaning.searched.back()));
+    BOOST_TEST(Profile::distance(below, above) > 1e-4, "nothing changes at " << threshold);
+  }
+  return changes;
+}
+
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(transitions)
+
+BOOST_AUTO_TEST_CASE(along_every_key_the_thresholds_agree_with_the_errors_on_a_fine_grid) {
+  Dice dice("fine grids");
+  std::vector<Key> keys = model_keys();
+  std::erase_if(keys, [](const Key& key) { return key.kind != Key::Kind::number; });
+  int changes = 0;
+  for (int i = 0; i < rounds(30); ++i) {
+    const Key& key = keys[static_cast<std::size_t>(i) % keys.size()];
+    Parameters p = random_model(dice);
+    // The rest would need new tables at each of many hundreds of values.
+    p.outliers = "rows";
+    if (key.name == "rho" || key.name == "x_mean") p.x_prior = "gaussian";
+    if (key.name == "rho") p.x_mean = 0;
+    if (key.name == "x_mean") p.rho = 1;
+    if (key.name == "f_rho") p.f_prior = "gaussian";
+    p = scanned_model(p, key.name);
+    if (noiseless(p) && p.x_prior == "binary") p.x_prior = "gaussian";  // an error of 0 must mean exact recovery
+    std::vector<double> grid;
+    for (std::size_t k = 1; k < key.meaning.searched.size(); ++k) {
+      const double from = key.meaning.searched[k - 1];
+      for (const double share : {0.1, 0.43, 0.77})
+        grid.push_back(from * std::pow(key.meaning.searched[k] / from, share));
+    }
+    if (!key.meaning.up_is_easier(p)) std::ranges::reverse(grid);
+    BOOST_TEST_CONTEXT(describe(p) << "--along " << key.name) {
+      const Line line = solve_line(p, key.name, grid);
+      BOOST_TEST_REQUIRE(line.thresholds.failure == "");
+      changes += check_against_grid({p, key.name, &Prediction::amp}, line.thresholds.amp, grid, line.points);
+      changes += check_against_grid({p, key.name, &Prediction::mmse}, line.thresholds.it, grid, line.points);
+      changes += check_against_grid({p, key.name, &Prediction::informed}, line.thresholds.informed, grid, line.points);
+    }
+  }
+  BOOST_TEST(changes > rounds(15));
+}
+
+// A binary F has no real unknowns, so exact recovery comes at every pi at once, when alpha passes rho.
+BOOST_AUTO_TEST_CASE(a_branch_that_is_born_past_its_thresholds_counts) {
+  const Thresholds found = thresholds(model("pi=8 rho=0.2 delta=0 f_prior=binary"), "alpha");
+  expect_close({found.it, found.informed}, {0.2, 0.2}, 1e-12);
+  expect_digits(found.amp, 0.3554108, 1e-7);  // that of compressed sensing
+}
+
+BOOST_AUTO_TEST_CASE(an_error_that_only_leaves_the_best_branch_has_its_threshold_there) {
+  const Parameters p = model("alpha=1.5 pi=2 delta=0.01");
+  const double found = thresholds(p, "rho").amp;
+  const auto iterated = [&](double rho) {
+    return evolve(with(p, {{"rho", rho}}), 1e-9, 100'000, 1e-14).back().x / rho;
+  };
+  BOOST_TEST(iterated(found * 1.002) < 0.1);
+  BOOST_TEST(iterated(found / 1.002) > 0.99);
+}
+
+BOOST_AUTO_TEST_CASE(it_does_not_matter_which_class_is_called_the_outliers) {
+  expect_close(thresholds(model("alpha=4 pi=9 delta=1 outlier_share=1 outlier_delta=0"), "observed").it,
+               1. / 4 + 1. / 9, 1e-10);
+  const auto check = [](const Parameters& p) {
+    BOOST_TEST_INFO_SCOPE(describe(p));
+    const auto all = [](const Parameters& written) {
+      const Thresholds found = thresholds(written, control_key(written));
+      return std::vector{found.amp, found.it, found.informed, found.detect, found.counting, predict(written).mmse.x};
+    };
+    const Assignments swapped{
+        {"delta", p.outlier_delta}, {"outlier_delta", p.delta}, {"outlier_share", 1 - p.outlier_share}};
+    expect_close(all(with(p, swapped)), all(p), 1e-9);
+  };
+  check(model(
+      "alpha=1.2 pi=6 rho=0.638 x_prior=laplace activation=abs delta=0.000114 outlier_share=0.25 outlier_delta=0"));
+  check(model("alpha=4 pi=6 rho=0.2 delta=0.1 outliers=rows outlier_share=0.75 outlier_delta=0 layer2.width=1"));
+  Dice dice("swapped classes");
+  for (int i = 0; i < rounds(40); ++i) {
+    Parameters p = random_model(dice);
+    p.outlier_share = dice.pick(std::array{0.0, 0.25, 0.5, 1.0});
+    p.outliers = p.activation == "linear" && dice.chance(0.5) ? "entries" : "rows";
+    check(p);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_scan_that_is_asked_to_stop_gives_nan_and_the_reason) {
+  const std::stop_source source;
+  source.request_stop();
+  const Thresholds found = solve_line(model("alpha=0.5 pi=4 delta=1e-4"), "rho", {}, {}, source.get_token()).thresholds;
+  BOOST_TEST(found.failure.find("stopped") != std::string::npos);
+  BOOST_TEST(std::isnan(found.amp));
+}
 
 BOOST_AUTO_TEST_CASE(other_keys_give_back_the_reference_thresholds) {
   for (const auto& at : {std::pair{"alpha", 0.5}, {"rho", 0.2}, {"delta", 1e-4}, {"eta", 1.0}}) {

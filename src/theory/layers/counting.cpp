@@ -61,15 +61,18 @@ Parameters without_ties(Parameters parameters) {
   bool tied = false;
   for (std::size_t k = first; k < counts.size(); ++k) {
     for (std::size_t j = k + 1; j < counts.size(); ++j) {
-      tied = tied || (counts[k] > 0 && std::abs(counts[k] - counts[j]) <= kRounding * counts[k]);
+      tied = tied || (counts[k] > 0 && std::abs(counts[k] - counts[j]) <= kNarrowing / 2 * counts[k]);
     }
   }
-  if (!tied) return parameters;
+  return tied ? narrowed(parameters, kNarrowing) : parameters;
+}
+
+Parameters narrowed(Parameters parameters, double share) {
   double factor = 1;
   for (auto layer = parameters.layers.rbegin(); layer != parameters.layers.rend(); ++layer) {
-    layer->width *= factor -= kNarrowing;
+    layer->width *= factor -= share;
   }
-  parameters.alpha *= factor - kNarrowing;
+  parameters.alpha *= factor - share;
   return parameters;
 }
 

@@ -12,4 +12,7 @@ double layered_counting(const Parameters& parameters);
 /// Such a tie counts as too few, so this narrows the layers by a few parts in a million. Any other model is unchanged.
 Parameters without_ties(Parameters parameters);
 
+/// The model with each layer narrower by that share than it was, relative to the one within it.
+Parameters narrowed(Parameters parameters, double share);
+
 }  // namespace spinodal

@@ -2,17 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <stdexcept>
+#include <numeric>
 #include <tuple>
 
 #include "model/keys.hpp"
+#include "theory/continuation.hpp"
 #include "theory/layers/counting.hpp"
-#include "theory/layers/network_curve.hpp"
+#include "theory/layers/network.hpp"
 
 namespace spinodal {
 namespace {
 
-using SharedCurve = std::shared_ptr<const NetworkCurve>;
+using SharedCurve = std::shared_ptr<const ArcCurve>;
 
 /// Curves are followed between this control and its inverse, a little past the range that a diagram resolves.
 constexpr double kEdge = 2 * kMostControl;
@@ -20,11 +21,14 @@ constexpr double kEdge = 2 * kMostControl;
 /// Two fixed points whose log snrs are this close are the same.
 constexpr double kSame = 1e-3;
 
-bool same(const NetworkPoint& a, const NetworkPoint& b) {
+bool same(const LogPoint& a, const LogPoint& b) {
   return std::ranges::equal(a, b, [](double x, double y) { return std::abs(x - y) < kSame; });
 }
 
-bool at_top(const NetworkPoint& end) { return end.back() > 0; }
+/// Of two fixed points at one control, the one with the smaller errors has more.
+double total_snr(const LogPoint& point) { return std::accumulate(point.begin(), point.end() - 1, 0.0); }
+
+bool at_top(const LogPoint& end) { return end.back() > 0; }
 bool spans(const SharedCurve& curve) { return at_top(curve->points().front()) != at_top(curve->points().back()); }
 
 /// Every curve that a start with the outer layers known and the others not leads to, at either end of the range.
@@ -32,13 +36,16 @@ std::vector<SharedCurve> find_curves(const std::shared_ptr<const Network>& netwo
   std::vector<SharedCurve> curves;
   for (const double control : {1 / kEdge, kEdge}) {
     for (std::size_t informed = 0; informed <= network->depth(); ++informed) {
-      const std::optional<NetworkPoint> start = settle(*network, network->start(informed), control);
-      if (!start) throw std::runtime_error("state evolution of the hidden layers does not settle");
+      const std::optional<LogPoint> start = settle(*network, network->start(informed, control));
+      if (!start) throw LostCurve();
       const auto ends_there = [&](const SharedCurve& curve) {
         return same(curve->points().front(), *start) || same(curve->points().back(), *start);
       };
-      if (std::ranges::none_of(curves, ends_there))
-        curves.push_back(std::make_shared<const NetworkCurve>(network, *start));
+      if (std::ranges::any_of(curves, ends_there)) continue;
+      const auto curve = std::make_shared<ArcCurve>(
+          network, ArcCurve::Route{*start, start->size() - 1, !at_top(*start), std::log(kEdge)});
+      if (total_snr(curve->points().back()) < total_snr(*start)) curve->reverse();
+      curves.push_back(curve);
     }
   }
   return curves;
@@ -47,13 +54,13 @@ std::vector<SharedCurve> find_curves(const std::shared_ptr<const Network>& netwo
 /// From the largest errors to the smallest. The curves that span the range cut it into bands, where the others lie.
 std::vector<SharedCurve> ordered(const std::vector<SharedCurve>& curves) {
   const auto rank = [&](const SharedCurve& curve) {
-    const NetworkPoint& end = curve->points().front();
+    const LogPoint& end = curve->points().front();
     const auto band = std::ranges::count_if(curves, [&](const SharedCurve& other) {
       const auto& points = other->points();
       return spans(other) &&
-             knowledge(at_top(points.front()) == at_top(end) ? points.front() : points.back()) < knowledge(end);
+             total_snr(at_top(points.front()) == at_top(end) ? points.front() : points.back()) < total_snr(end);
     });
-    return std::tuple(band, spans(curve), at_top(end), knowledge(end));
+    return std::tuple(band, spans(curve), at_top(end), total_snr(end));
   };
   std::vector<SharedCurve> sorted = curves;
   std::ranges::sort(sorted, {}, rank);
@@ -93,9 +100,9 @@ void check_landings(const Network& network, const Diagram& diagram) {
   constexpr double kPast = 1.03;
   const auto check = [&](double control, std::size_t informed) {
     if (control < kLeastControl || control > kMostControl) return;
-    const std::optional<NetworkPoint> landing = settle(network, network.start(informed), control);
+    const std::optional<LogPoint> landing = settle(network, network.start(informed, control));
     if (!landing) return;
-    const Errors found = network.errors(network.state(snrs_of(*landing)));
+    const Errors found = network.errors(snrs_of(*landing));
     std::vector<FixedPoint> points = diagram.fixed_points(control);
     std::erase_if(points, [](const FixedPoint& point) { return !point.stable; });
     const Errors expected = points.empty() ? Errors{} : (informed > 0 ? points.back() : points.front()).errors;
@@ -124,7 +131,7 @@ Diagram layered_diagram(const Parameters& parameters) {
 
 double layered_detection(const Parameters& parameters) {
   const Network network(without_ties(parameters));
-  const std::optional<NetworkPoint> first = settle(network, network.start(0), 1 / kEdge);
+  const std::optional<LogPoint> first = settle(network, network.start(0, 1 / kEdge));
   if (!first || !network.regime(snrs_of(*first)).trivial) return kNaN;
   const Branch branch = layered_diagram(parameters).branches.front();
   return branch.kind == Branch::Kind::trivial ? branch.high() : kNaN;
@@ -135,10 +142,9 @@ std::vector<Errors> evolve_layers(const Parameters& parameters, double overlap, 
   const double control = known_matrix(parameters) ? parameters.alpha : parameters.pi;
   Network::State state = network.with_overlap(overlap);
   std::vector<Errors> trace{network.errors(state)};
-  LogSnrs before;
+  std::vector<double> before;
   for (std::int64_t i = 0; i < steps; ++i) {
-    const LogSnrs snrs = network.sweep(state, control);
-    state = network.after_sweep(state, snrs);
+    const std::vector<double> snrs = network.iterate(state, control);
     trace.push_back(network.errors(state));
     if (std::ranges::equal(snrs, before, [&](double a, double b) { return std::abs(a - b) <= tolerance; })) break;
     before = snrs;

@@ -17,6 +17,8 @@ constexpr double kTrivialSnr = 1e-15;
 constexpr double kFaintNoise = 1e-50;
 constexpr double kExactVariance = 1e-25;
 
+constexpr double kRoughness = 1e-9;  ///< of the hidden tables
+
 /// Above any fixed point's.
 constexpr double kInformedSnr = 1e70;
 
@@ -69,8 +71,11 @@ Network::Network(const Parameters& parameters)
   }
 }
 
-LogSnrs Network::start(std::size_t informed) const {
-  LogSnrs snrs(size_, std::log(kFaintSnr));
+double Network::roughness() const { return kRoughness; }
+
+LogPoint Network::start(std::size_t informed, double control) const {
+  LogPoint snrs(size_, std::log(kFaintSnr));
+  snrs.push_back(std::log(control));
   for (std::size_t k = 0; k < informed; ++k) {
     snrs[k] = std::log(kInformedSnr);
     for (const Rows& rows : layers_[k].rows) {
@@ -93,7 +98,7 @@ Risk Network::respond(std::size_t k, LayerState& layer, double output_snr) const
   return output.risk;
 }
 
-Network::State Network::state(const LogSnrs& snrs) const {
+Network::State Network::state(LogSnrs snrs) const {
   State state(depth());
   Risk input = x_prior_->centred_risk(std::exp(snrs[depth() - 1]));
   for (std::size_t k = depth(); k-- > 0;) {
@@ -109,7 +114,7 @@ Network::State Network::state(const LogSnrs& snrs) const {
 }
 
 Network::State Network::with_overlap(double overlap) const {
-  State given = state(LogSnrs(size_, -kInfinity));
+  State given = state(std::vector(size_, -kInfinity));
   for (std::size_t k = 0; k < depth(); ++k) {
     given[k].input = at_least(given[k].input, layers_[k].mean_power, overlap);
     for (std::size_t c = 0; c < layers_[k].rows.size(); ++c) given[k].f[c] = at_least(given[k].f[c], 0, overlap);
@@ -125,28 +130,27 @@ double Network::input_snr(std::size_t k, const LayerState& layer, double control
   return outputs(k, control) / layers_[k].inputs * gain;
 }
 
-LogSnrs Network::heard(const State& state, double control) const {
-  LogSnrs snrs(size_);
+std::vector<double> Network::snrs_from(const State& state, double control) const {
+  std::vector<double> snrs(size_);
   for (std::size_t k = 0; k < depth(); ++k) {
-    snrs[k] = std::log(kFaintSnr + input_snr(k, state[k], control));
+    snrs[k] = kFaintSnr + input_snr(k, state[k], control);
     for (std::size_t c = 0; c < layers_[k].rows.size(); ++c) {
       const double snr = pi(control) / layers_[k].inputs * state[k].input.overlap * state[k].m_hat[c];
-      if (const auto& index = layers_[k].rows[c].index) snrs[*index] = std::log(kFaintSnr + snr);
+      if (const auto& index = layers_[k].rows[c].index) snrs[*index] = kFaintSnr + snr;
     }
   }
   return snrs;
 }
 
-LogSnrs Network::sweep(const State& state, double control) const {
-  State inward = state;
-  for (std::size_t k = 0; k < depth(); ++k) respond(k, inward[k], k > 0 ? input_snr(k - 1, inward[k - 1], control) : 0);
-  return heard(inward, control);
-}
-
-Network::State Network::after_sweep(State before, const LogSnrs& snrs) const {
-  State after = state(snrs);
-  for (std::size_t k = 1; k < depth(); ++k) after[k - 1].input = respond(k, before[k], std::exp(snrs[k - 1]));
-  return after;
+std::vector<double> Network::iterate(State& state, double control) const {
+  State before = std::move(state);
+  for (std::size_t k = 0; k < depth(); ++k) respond(k, before[k], k > 0 ? input_snr(k - 1, before[k - 1], control) : 0);
+  std::vector<double> snrs = snrs_from(before, control);
+  for (double& snr : snrs) snr = std::log(snr);
+  state = this->state(snrs);
+  // Each hidden layer pairs its new ratio with what the layer within knew before.
+  for (std::size_t k = 1; k < depth(); ++k) state[k - 1].input = respond(k, before[k], std::exp(snrs[k - 1]));
+  return snrs;
 }
 
 std::size_t Network::exact_layers(const State& state) const {
@@ -170,7 +174,7 @@ Errors Network::errors(const State& state) const {
   return errors;
 }
 
-Regime Network::regime(const LogSnrs& snrs) const {
+Regime Network::regime(LogSnrs snrs) const {
   const std::size_t exact = exact_layers(state(snrs));
   Regime regime{.trivial = std::ranges::max(snrs) < std::log(kTrivialSnr), .exact_layers = static_cast<int>(exact)};
   for (std::size_t k = 0; k < exact; ++k) {
@@ -181,7 +185,7 @@ Regime Network::regime(const LogSnrs& snrs) const {
   return regime;
 }
 
-double Network::free_entropy(const LogSnrs& snrs, double control) const {
+double Network::free_entropy(LogSnrs snrs, double control) const {
   const State at = state(snrs);
   double per_sample = 0;
   double matrices = 0;

@@ -8,12 +8,9 @@
 #include "theory/channel_table.hpp"
 #include "theory/layers/hidden_table.hpp"
 #include "theory/prior_table.hpp"
+#include "theory/system.hpp"
 
 namespace spinodal {
-
-/// The logarithms of what the data tell, as signal-to-noise ratios: one for the input of each layer, from Y inward,
-/// and then one for each class of rows of each matrix that is not known.
-using LogSnrs = std::vector<double>;
 
 /// Which parts of a state are at a limit.
 struct Regime {
@@ -25,12 +22,13 @@ struct Regime {
 };
 
 /// State evolution and the free entropy of a model with hidden layers. The *control* is alpha if every matrix is
-/// known, and pi otherwise.
+/// known, and pi otherwise. There is a ratio for the input of each layer, from Y inward, and then one for each class of
+/// rows of each matrix that is not known.
 ///
 /// Two changes that are far too small to alter a digit make the fixed points one smooth curve: every signal-to-noise
-/// ratio gets a faint floor, and so does every noise variance. A continuous transition then becomes a long branch at
-/// a constant control, and the middle of that branch separates two regimes.
-class Network {
+/// ratio gets a faint floor, and so does every noise variance. A continuous transition then becomes a long run at
+/// a constant control, and the middle of that run separates two regimes.
+class Network final : public System {
  public:
   /// What is known of one layer.
   struct LayerState {
@@ -45,34 +43,33 @@ class Network {
   std::size_t depth() const { return layers_.size(); }
 
   /// Everything known of the outer `informed` layers, and nothing of the others.
-  LogSnrs start(std::size_t informed) const;
+  LogPoint start(std::size_t informed, double control) const;
 
-  /// One step of state evolution.
-  LogSnrs step(const LogSnrs& snrs, double control) const { return heard(state(snrs), control); }
+  std::vector<double> step(LogSnrs snrs, double control) const override { return snrs_from(state(snrs), control); }
+  double roughness() const override;
+  Errors errors(LogSnrs snrs) const override { return errors(state(snrs)); }
 
-  State state(const LogSnrs& snrs) const;
+  /// Per R^2, up to a constant.
+  double free_entropy(LogSnrs snrs, double control) const override;
 
-  /// What a step hears, in the order of AMP: m_hat goes inward through all the layers before any is updated.
-  LogSnrs sweep(const State& state, double control) const;
+  State state(LogSnrs snrs) const;
 
-  /// AMP's state once it has heard that. Each hidden layer pairs it with what the layer within knew before.
-  State after_sweep(State before, const LogSnrs& snrs) const;
+  /// One step in the order of AMP: m_hat goes inward through all the layers before any is updated. Returns the log
+  /// snrs.
+  std::vector<double> iterate(State& state, double control) const;
 
   /// The state with `overlap` times each second moment as its overlap, or with what is known without data if that
   /// is more.
   State with_overlap(double overlap) const;
 
   Errors errors(const State& state) const;
-  Regime regime(const LogSnrs& snrs) const;
-
-  /// Per R^2, up to a constant.
-  double free_entropy(const LogSnrs& snrs, double control) const;
+  Regime regime(LogSnrs snrs) const;
 
  private:
   /// Rows of a layer's matrix that are treated alike.
   struct Rows {
     double share = 1;
-    std::optional<std::size_t> index;  ///< in LogSnrs; none if the matrix is known
+    std::optional<std::size_t> index;  ///< among the ratios; none if the matrix is known
   };
 
   struct Layer {
@@ -96,7 +93,7 @@ class Network {
   Risk respond(std::size_t k, LayerState& layer, double output_snr) const;
 
   double input_snr(std::size_t k, const LayerState& layer, double control) const;
-  LogSnrs heard(const State& state, double control) const;
+  std::vector<double> snrs_from(const State& state, double control) const;
   std::size_t exact_layers(const State& state) const;
   double outputs(std::size_t k, double control) const { return k == 0 && known_ ? control : layers_[k].outputs; }
   double pi(double control) const { return known_ ? pi_ : control; }
