@@ -15,10 +15,10 @@ namespace {
 
 // Far beyond real use, and short of where the theory's products leave the range of a double or lose their digits.
 constexpr Range kRatio{1e-9, 1e9, true, true};
-constexpr Range kDensity{1e-9, 1, true, true};
+constexpr Range kDensity{1e-6, 1, true, true};
 constexpr Range kProbability{1e-9, 1, true, true, true};
 constexpr Range kVariance{1e-100, 1e12, true, true, true};
-constexpr Range kUncertainty{1e-30, 1e30, true, true, true, true};
+constexpr Range kUncertainty{1e-12, 1e12, true, true, true, true};
 constexpr Range kMean{1e-9, 1e4, true, true, true, false, true};
 
 /// The theory of hidden layers stands on a faint floor of noise, which must stay far below any that is asked for.

@@ -7,7 +7,8 @@
 namespace spinodal {
 
 /// alpha(s) = s / (m_F m_hat) against t = log s_X, while what is known of F stays as it is. With F known these are
-/// the fixed points of that model. Otherwise F known and F as its copy has it are the limits pi = inf and pi = 0.
+/// the fixed points of that model. Otherwise F known and F as its copy has it are the limits pi = inf and pi = 0
+/// (docs/models.md, "Method").
 class AlphaCurve final : public StateCurve {
  public:
   AlphaCurve(SharedProblem problem, const Marginal& f) : StateCurve(std::move(problem)), f_(f) {}

@@ -6,8 +6,9 @@
 
 namespace spinodal {
 
-/// A channel's averages for q + v = `power`, in tens of nanoseconds. Gaussian noise needs no table. Any other channel
-/// is scaled so that the power plus the least noise is 1; with one noise, a single table then serves every model.
+/// A channel's m_hat, E_Z and Psi (docs/models.md, "Equations") for q + v = `power`, in tens of nanoseconds. Gaussian
+/// noise needs no table. Any other channel is scaled so that the power plus the least noise is 1; with one noise, a
+/// single table then serves every model.
 class ChannelTable {
  public:
   ChannelTable(const Channel& channel, double power);

@@ -45,7 +45,11 @@ Diagram make_diagram(const Parameters& parameters) {
 
 double detection_bound(const Parameters& parameters) {
   const Parameters model = Reduction(parameters).model();
-  if (!model.layers.empty()) return layered_detection(model);
+  if (!model.layers.empty()) {
+    if (!has_trivial_state(model)) return kNaN;
+    const Branch first = nearest_diagram(model).branches.front();
+    return first.kind == Branch::Kind::trivial ? first.high() : kNaN;
+  }
   const Equations equations(model);
   return known_matrix(model) ? alpha_detect(equations, equations.f_marginal(0).risk)
                              : pi_detect(equations, model.alpha, model.eta);

@@ -10,7 +10,7 @@
 
 namespace spinodal {
 
-/// What is known of one factor.
+/// What is known of an entry of one factor: E = mmse(s) and m = Q - E.
 struct Marginal {
   double snr;  ///< from the data alone: s_X, or s_F - 1/eta
   Risk risk;
@@ -22,11 +22,11 @@ struct State {
   std::array<Marginal, 2> f;
 };
 
-/// The terms of state evolution and of the free entropy, for a model of one layer. Alpha and pi are left out, since a
-/// curve of fixed points varies one of them.
+/// The terms of state evolution and of the free entropy, for a model of one layer (docs/models.md, "Equations").
+/// Alpha and pi are left out, since a curve of fixed points varies one of them.
 ///
 /// A mean of X adds one number to each row of Z, which the P samples of that row give away. It tells nothing more about
-/// F, so X stands for X less its mean here, and that number counts as known.
+/// F, so X stands for X less its mean here, and that number counts as known ("An X with a mean").
 class Equations {
  public:
   struct Rows {
@@ -58,9 +58,10 @@ class Equations {
   /// V = E_X Q_F + E_F m_X, the variance of an entry of Z.
   static double variance(const Risk& x, const Risk& f) { return x.error * (f.error + f.overlap) + f.error * x.overlap; }
 
-  /// q, the mean square of the estimate of Z.
+  /// q = mu^2 Q_F + m_X m_F, the mean square of the estimate of Z.
   double overlap(const Risk& x, const Risk& f) const { return offset_ + x.overlap * f.overlap; }
 
+  /// E[g_out^2], in one class of rows.
   double m_hat(std::size_t rows, const Risk& x, const Risk& f) const {
     return rows_[rows].channel.m_hat(overlap(x, f), variance(x, f));
   }
@@ -71,8 +72,10 @@ class Equations {
   /// (s_F - 1/eta) / pi = m_X m_hat.
   double f_gain(std::size_t rows, const Risk& x, const Risk& f) const { return x.overlap * m_hat(rows, x, f); }
 
+  /// With E_Z = V - V^2 m_hat.
   Errors errors(const State& state) const;
 
+  /// Phi = alpha pi Psi(q) + alpha [(s_F - 1/eta) E_F / 2 - I_F(s_F)] + pi [s_X E_X / 2 - I_X(s_X)].
   /// Per R^2, and 0 where nothing is known. The terms that noiseless exact recovery makes infinite are left out.
   double free_entropy(const State& state, double alpha, double pi) const;
 

@@ -24,6 +24,7 @@ Marginal starting_marginal(const PriorTable& prior, const Marginal& without_data
   return given.overlap > without_data.risk.overlap || overlap == 1 ? Marginal{kNaN, given} : without_data;
 }
 
+/// docs/models.md, "Equations".
 State step(const Equations& equations, const State& state, double alpha, double pi) {
   State next{.x = equations.x_marginal(alpha * equations.x_gain(state))};
   for (std::size_t c = 0; c < equations.rows().size(); ++c) {

@@ -6,7 +6,7 @@ namespace spinodal {
 
 /// pi against t = log s_X, for one class of rows: s_X gives E_X, then s_X = alpha m_F m_hat gives E_F, that gives s_F,
 /// and pi = (s_F - 1/eta) / (m_X m_hat). It is 0 where the copy of F alone gives more than s_X, and infinite where a
-/// known F gives less.
+/// known F gives less (docs/models.md, "Method").
 class PiCurve final : public StateCurve {
  public:
   using StateCurve::StateCurve;

@@ -20,6 +20,11 @@ constexpr double kNarrowest = 1e-7;
 /// Across that width an error that has no jump changes by less than this share, even at a critical point.
 constexpr double kLeastJump = 0.02;
 
+/// An error of X that changes by more than this factor between two samples is followed, down to the least error.
+constexpr double kSuspectFactor = 2;
+constexpr double kLeastError = 1e-20;
+constexpr int kMostHalvings = 6;
+
 /// A model along one key.
 struct Axis {
   Axis(const Parameters& parameters, const Key& along, const std::stop_token& token)
@@ -57,26 +62,41 @@ struct Level {
 
 using Levels = std::vector<Level>;
 
+/// What is computed at one value of the key. A bound has no prediction.
+struct Probe {
+  Levels levels;
+  std::optional<Prediction> prediction;
+};
+
 struct Crossing {
   Role role;
   double value;
   bool improves;  ///< the threshold is passed on its easier side
 };
 
+bool alike(const Levels& a, const Levels& b) { return std::ranges::equal(a, b, {}, &Level::role, &Level::role); }
+
+bool same_signs(const Levels& a, const Levels& b) {
+  return alike(a, b) && std::ranges::equal(a, b, {}, &Level::passed, &Level::passed);
+}
+
+bool differ(const Errors& a, const Errors& b) {
+  const auto close = [](double x, double y) { return std::abs(x - y) <= kLeastJump * std::max(x, y); };
+  return !close(a.x, b.x) || !close(a.f, b.f) || !std::ranges::equal(a.inner_f, b.inner_f, close);
+}
+
 /// Finds where levels change sign along an axis. Their number changes where branches are born.
 class Scan {
  public:
-  /// Gives the crossings in an interval too narrow to be divided, between whose ends the levels do not correspond.
-  using AtBirth = std::vector<Crossing> (*)(const Axis&, double from, double to);
-
-  Scan(const Axis& axis, const std::function<Levels(const Parameters&)>& levels, AtBirth at_birth = nullptr)
-      : axis_(axis), levels_([&axis, levels](double value) { return levels(axis.at(value)); }), at_birth_(at_birth) {
-    at(axis_.values.front());
+  Scan(const Axis& axis, std::function<Probe(const Parameters&)> probe) : axis_(axis), probe_(std::move(probe)) {
+    const bool predicts = probe_at(axis_.values.front()).prediction.has_value();
     for (std::size_t i = 1; i < axis_.values.size(); ++i) sample_births(axis_.values[i - 1], axis_.values[i]);
     std::vector<double> values = sampled();
     for (std::size_t i = 2; i < values.size(); ++i) sample_dips(values[i - 2], values[i - 1], values[i]);
     values = sampled();
     for (std::size_t i = 1; i < values.size(); ++i) search(values[i - 1], values[i]);
+    values = sampled();
+    for (std::size_t i = 1; predicts && i < values.size(); ++i) follow_errors(values[i - 1], values[i]);
     std::ranges::sort(crossings_, {}, [&](const Crossing& c) { return axis_.up_is_easier ? c.value : -c.value; });
   }
 
@@ -97,18 +117,16 @@ class Scan {
   }
 
   bool any(const std::function<bool(const Levels&)>& holds) const {
-    return std::ranges::any_of(samples_, [&](const auto& sample) { return holds(sample.second); });
+    return std::ranges::any_of(samples_, [&](const auto& sample) { return holds(sample.second.levels); });
   }
 
  private:
-  const Levels& at(double value) {
+  const Probe& probe_at(double value) {
     const auto found = samples_.find(value);
-    return (found != samples_.end() ? found : samples_.emplace(value, levels_(value)).first)->second;
+    return (found != samples_.end() ? found : samples_.emplace(value, probe_(axis_.at(value))).first)->second;
   }
 
-  static bool alike(const Levels& a, const Levels& b) {
-    return std::ranges::equal(a, b, {}, &Level::role, &Level::role);
-  }
+  const Levels& at(double value) { return probe_at(value).levels; }
 
   std::vector<double> sampled() const {
     std::vector<double> values;
@@ -137,18 +155,15 @@ class Scan {
       const double fall = nearness(here) - nearness(at(to));
       // A concave peak stays under the extension of each chord.
       if (rise <= 0 || fall <= 0 || nearness(here) + std::max(rise * ratio, fall / ratio) < 0) continue;
-      const Sample peak = find_maximum([&](double x) { return nearness(levels_(std::exp(x))); }, std::log(from),
-                                       {std::log(middle), nearness(here)}, std::log(to));
+      const Sample peak = find_maximum([&](double x) { return nearness(probe_(axis_.at(std::exp(x))).levels); },
+                                       std::log(from), {std::log(middle), nearness(here)}, std::log(to));
       at(std::exp(peak.x));
     }
   }
 
   void search(double from, double to) {
     if (alike(at(from), at(to)) && cross(from, to)) return;
-    if (to < from * (1 + kNarrowest)) {
-      if (at_birth_) std::ranges::copy(at_birth_(axis_, from, to), std::back_inserter(crossings_));
-      return;
-    }
+    if (to < from * (1 + kNarrowest)) return compare_errors(from, to);
     const double middle = std::sqrt(from) * std::sqrt(to);
     search(from, middle);
     search(middle, to);
@@ -174,16 +189,63 @@ class Scan {
     return steady;
   }
 
+  /// A branch can be born with its thresholds already passed, as when a discrete F lets it in from pi = infinity all at
+  /// once. Then no level changes its sign, and only the errors show the change.
+  void compare_errors(double from, double to) {
+    const std::optional<Prediction>& below = probe_at(from).prediction;
+    const std::optional<Prediction>& above = probe_at(to).prediction;
+    if (!below || !above) return;
+    const bool coexist = differ(below->amp, below->informed) || differ(above->amp, above->informed);
+    const auto compare = [&](Role role, Errors Prediction::*member) {
+      const Errors& first = *below.*member;
+      const Errors& last = *above.*member;
+      if (!differ(first, last)) return;
+      const auto side = [&](double log_value) {
+        return differ(first, probe_(axis_.at(std::exp(log_value))).prediction.value().*member) ? 1. : -1.;
+      };
+      const double value = std::exp(find_root(side, {std::log(from), -1}, {std::log(to), 1}));
+      const bool improves = (last.x + last.f < first.x + first.f) == axis_.up_is_easier;
+      const bool recovers = noiseless(axis_.model) && (first.x == 0) != (last.x == 0);
+      if (recovers || !noiseless(axis_.model)) crossings_.push_back({role, value, improves});
+      if (coexist && (role == Role::amp || (role == Role::informed && !recovers))) {
+        crossings_.push_back({Role::spinodal, value, improves});
+      }
+    };
+    compare(Role::amp, &Prediction::amp);
+    compare(Role::it, &Prediction::mmse);
+    compare(Role::informed, &Prediction::informed);
+  }
+
+  /// A branch can also be born and take over between two samples, whose levels then look the same. So a steep change of
+  /// the errors is halved toward its steeper side, in case the levels differ there.
+  void follow_errors(double from, double to) {
+    const auto change = [&](double a, double b) {
+      const auto of = [&](Errors Prediction::*member) {
+        const auto error = [&](double value) { return (probe_at(value).prediction.value().*member).x + kLeastError; };
+        return std::abs(std::log(error(a) / error(b)));
+      };
+      return std::max(of(&Prediction::amp), of(&Prediction::informed));
+    };
+    if (!same_signs(at(from), at(to))) return;
+    for (int i = 0; i < kMostHalvings && change(from, to) > std::log(kSuspectFactor); ++i) {
+      const double middle = std::sqrt(from) * std::sqrt(to);
+      if (!same_signs(at(from), at(middle))) {
+        search(from, middle);
+        return search(middle, to);
+      }
+      (change(from, middle) > change(middle, to) ? to : from) = middle;
+    }
+  }
+
   const Axis& axis_;
-  std::function<Levels(double)> levels_;
-  AtBirth at_birth_;
-  std::map<double, Levels> samples_;
+  std::function<Probe(const Parameters&)> probe_;
+  std::map<double, Probe> samples_;
   std::vector<Crossing> crossings_;
 };
 
-/// Without noise: the transition at exact recovery, then the turning points. Otherwise, for each jump, its transition
+/// Without noise: the transition to exact recovery, then the turning points. Otherwise, for each jump, its transition
 /// and its turning points.
-Levels diagram_levels(const Parameters& parameters) {
+Probe probe_diagram(const Parameters& parameters) {
   const Diagram diagram = make_diagram(parameters);
   const double control = control_value(parameters);
   Levels levels;
@@ -201,44 +263,7 @@ Levels diagram_levels(const Parameters& parameters) {
     add(Role::spinodal, jump.worse_ends);
     add(Role::spinodal, jump.better_begins);
   }
-  return levels;
-}
-
-bool differ(const Errors& a, const Errors& b) {
-  const auto close = [](double x, double y) { return std::abs(x - y) <= kLeastJump * std::max(x, y); };
-  return !close(a.x, b.x) || !close(a.f, b.f) || !std::ranges::equal(a.inner_f, b.inner_f, close);
-}
-
-/// A branch can be born with its thresholds already passed, as when a discrete F lets it in from pi = infinity all at
-/// once. Then no level changes its sign, and only the errors show the change.
-std::vector<Crossing> jumps_at_birth(const Axis& axis, double from, double to) {
-  const auto predicted = [&](double value) {
-    const Parameters there = axis.at(value);
-    return make_diagram(there).predict(control_value(there), SuccessTest({}, there));
-  };
-  const Prediction below = predicted(from);
-  const Prediction above = predicted(to);
-  const bool coexist = differ(below.amp, below.informed) || differ(above.amp, above.informed);
-  std::vector<Crossing> found;
-  const auto compare = [&](Role role, Errors Prediction::*member) {
-    const Errors& first = below.*member;
-    const Errors& last = above.*member;
-    if (!differ(first, last)) return;
-    const auto side = [&](double log_value) {
-      return differ(first, predicted(std::exp(log_value)).*member) ? 1. : -1.;
-    };
-    const double value = std::exp(find_root(side, {std::log(from), -1}, {std::log(to), 1}));
-    const bool improves = (last.x + last.f < first.x + first.f) == axis.up_is_easier;
-    const bool recovers = noiseless(axis.model) && (first.x == 0) != (last.x == 0);
-    if (recovers || !noiseless(axis.model)) found.push_back({role, value, improves});
-    if (coexist && (role == Role::amp || (role == Role::informed && !recovers))) {
-      found.push_back({Role::spinodal, value, improves});
-    }
-  };
-  compare(Role::amp, &Prediction::amp);
-  compare(Role::it, &Prediction::mmse);
-  compare(Role::informed, &Prediction::informed);
-  return found;
+  return {std::move(levels), diagram.predict(control, SuccessTest({}, parameters))};
 }
 
 /// For the jumps at which two branches coexist, whether the error of that role is on the better one: true if it is at
@@ -264,7 +289,7 @@ double last_jump(const Axis& axis, const Scan& scan, Role role) {
 double bound_along(const Axis& axis, double (*bound)(const Parameters&)) {
   const Scan scan(axis, [&](const Parameters& there) {
     const double threshold = bound(there);
-    return std::isnan(threshold) ? Levels{} : Levels{{Role::bound, excess(threshold, control_value(there))}};
+    return Probe{std::isnan(threshold) ? Levels{} : Levels{{Role::bound, excess(threshold, control_value(there))}}};
   });
   if (const std::vector<double> values = scan.crossings(Role::bound, false); !values.empty()) return values.back();
   if (scan.has(Role::bound, true)) return axis.always();
@@ -275,7 +300,7 @@ double bound_along(const Axis& axis, double (*bound)(const Parameters&)) {
 
 Thresholds scan_thresholds(const Parameters& parameters, const std::string& key, const std::stop_token& stop) {
   const Axis axis(parameters, model_key(key), stop);
-  const Scan scan(axis, diagram_levels, jumps_at_birth);
+  const Scan scan(axis, probe_diagram);
   return {.amp = last_jump(axis, scan, Role::amp),
           .it = last_jump(axis, scan, Role::it),
           .informed = last_jump(axis, scan, Role::informed),

@@ -120,9 +120,9 @@ BOOST_AUTO_TEST_CASE(each_hidden_layer_feeds_the_next) {
 
 BOOST_AUTO_TEST_CASE(bad_parameters_are_named_with_their_mend) {
   BOOST_CHECK_EQUAL(refusal_of({"detla=1"}), R"(unknown key "detla" in [model]; did you mean "delta"?)");
-  BOOST_CHECK_EQUAL(refusal_of({"rho=1.2"}), "rho = 1.2 must lie in [1e-09, 1]");
-  BOOST_CHECK_EQUAL(refusal_of({"rho=nan"}), "rho = nan must lie in [1e-09, 1]");
-  BOOST_CHECK_EQUAL(refusal_of({"rho=0,2"}), R"(rho = "0,2" must be a number in [1e-09, 1])");
+  BOOST_CHECK_EQUAL(refusal_of({"rho=1.2"}), "rho = 1.2 must lie in [1e-06, 1]");
+  BOOST_CHECK_EQUAL(refusal_of({"rho=nan"}), "rho = nan must lie in [1e-06, 1]");
+  BOOST_CHECK_EQUAL(refusal_of({"rho=0,2"}), R"(rho = "0,2" must be a number in [1e-06, 1])");
   BOOST_CHECK_EQUAL(refusal_of({"activation=ReLU"}), R"(activation = "ReLU" is not known; did you mean "relu"?)");
   BOOST_CHECK_EQUAL(refusal_of({"pi=1", "pi=2"}), "pi is given twice; keep one");
   BOOST_CHECK(refusal_of({"alpha=1", "delta=0"}).starts_with("pi is missing"));

@@ -202,8 +202,8 @@ BOOST_AUTO_TEST_CASE(a_refusal_names_the_line_the_key_and_the_mend) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {kModel + "detla = 1", R"(job.toml:6: unknown key "detla" in [model]; did you mean "delta"?)"},
       {kModel + "[trails]", R"(job.toml:6: unknown key "trails" in the job; did you mean "trials"?)"},
-      {kModel + "f_rho = [0.5,\n1.2]", "job.toml:7: f_rho = 1.2 must lie in [1e-09, 1]"},
-      {kModel + "eta = nan", "job.toml:6: eta = nan must lie in [1e-30, 1e+30] or {0, inf}"},
+      {kModel + "f_rho = [0.5,\n1.2]", "job.toml:7: f_rho = 1.2 must lie in [1e-06, 1]"},
+      {kModel + "eta = nan", "job.toml:6: eta = nan must lie in [1e-12, 1e+12] or {0, inf}"},
       {kModel + "eta = \"1\"", R"(job.toml:6: eta = "1" must be a number, without quotes)"},
       {kModel + "eta = true", "job.toml:6: eta = true must be a number"},
       {kModel + "eta = []", "job.toml:6: eta = [] is empty"},
@@ -253,7 +253,7 @@ BOOST_AUTO_TEST_CASE(a_refusal_names_the_line_the_key_and_the_mend) {
     const std::string message = refusal(text);
     BOOST_TEST(message.find(expected) != std::string::npos, message << "\n  lacks: " << expected);
   }
-  BOOST_TEST(refusal(kModel, {"model.rho=2"}) == "--set model.rho=2: rho = 2 must lie in [1e-09, 1]");
+  BOOST_TEST(refusal(kModel, {"model.rho=2"}) == "--set model.rho=2: rho = 2 must lie in [1e-06, 1]");
   BOOST_TEST(refusal(kModel, {"model.rho"}).starts_with("--set model.rho: this is not KEY=VALUE"));
   for (const char* malformed : {"", "seed=1\nrho=1", "model.rho=.1", "seed=99999999999999999999"}) {
     BOOST_TEST(refusal(kModel, {malformed}).find("this is not KEY=VALUE") != std::string::npos);

@@ -238,4 +238,13 @@ BOOST_AUTO_TEST_CASE(what_is_known_without_data_is_no_success) {
   BOOST_TEST((phase("eta=0 alpha=1 delta=1", {Metric::mse_f}) == Phase::recovered));
 }
 
+BOOST_AUTO_TEST_CASE(what_cannot_be_computed_is_nan_with_a_reason) {
+  const Line line = solve_line(model("alpha=2.5 rho=0.1 delta=0 f_prior=binary f_rho=0.01 activation=abs outliers=rows "
+                                     "outlier_share=0.4 outlier_delta=1e-100"),
+                               "pi", std::vector{4.0});
+  BOOST_TEST(line.points[0].failure.find("lost the curve") != std::string::npos);
+  BOOST_TEST(std::isnan(line.points[0].amp.x));
+  BOOST_TEST((line.points[0].phase == Phase::unknown));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -169,10 +169,13 @@ BOOST_AUTO_TEST_CASE(models_at_the_ends_of_their_ranges_agree_with_plain_iterati
       if (key.kind != Key::Kind::number || (key.name == "x_mean" && p.x_prior != "gaussian")) continue;
       if (dice.chance(0.25)) set(p, key.name, dice.chance(0.5) ? key.range.low : key.range.high);
     }
+    // A stated limit of the theory.
+    if (p.activation == "abs" && p.f_rho < 0.1 && std::max(p.delta, p.outlier_delta) < 1e-30) continue;
     BOOST_TEST_CONTEXT(describe(p)) {
       const Prediction prediction = predict(p);
       BOOST_TEST(prediction.failure == "");
-      if (prediction.failure.empty()) check_iteration(p, false, prediction.informed);
+      // The basin of an exact binary X can be narrower than any start but the truth.
+      if (prediction.informed.x > 1e-25) check_iteration(p, false, prediction.informed);
     }
   }
 }

@@ -178,14 +178,23 @@ def test_a_trace_takes_the_steps_of_state_evolution(cli):
         assert after["mse_x"] == pytest.approx(1 / (1 + 2 / (0.5 + before["mse_x"])))
 
 
+def test_a_value_that_cannot_be_computed_is_null_and_reported(cli):
+    words = ("alpha=2.5 pi=4 rho=0.1 delta=0 f_prior=binary f_rho=0.01 activation=abs "
+             "outliers=rows outlier_share=0.4 outlier_delta=1e-100")
+    done = cli("solve", *words.split(), "--json", status=1)
+    found = json.loads(done.stdout)
+    assert found["amp_mse_x"] is None and found["pi_amp"] is None and found["phase"] == -1
+    assert "lost the curve" in done.stderr
+
+
 @pytest.mark.parametrize("words, message", [
     ("", "alpha is missing"),
     ("alpha=0.5 pi=2", "delta is missing"),
     ("alpha=0.5 detla=0", 'did you mean "delta"'),
-    ("alpha=0.5 delta=0 rho=1.2", "rho = 1.2 must lie in [1e-09, 1]"),
+    ("alpha=0.5 delta=0 rho=1.2", "rho = 1.2 must lie in [1e-06, 1]"),
     ("alpha=0.5 delta=0 pi=1e12", "must lie in [1e-09, 1e+09]"),
     ("alpha=0.5 eta=0 delta=1e-4 rho=0.2 x_mean=1e8", "must lie in +-[1e-09, 10000] or {0}"),
-    ("alpha=0.5 delta=0 f_rho=1e-160", "f_rho = 1e-160 must lie in [1e-09, 1]"),
+    ("alpha=0.5 delta=0 f_rho=1e-160", "f_rho = 1e-160 must lie in [1e-06, 1]"),
     ("alpha=0.5 delta=1e308", "must lie in [1e-100, 1e+12] or {0}"),
     ("alpha=0.5 delta=1e-300", "must lie in [1e-100, 1e+12] or {0}"),
     ("alpha=0.5 delta=1e-70 layer2.width=1", "must lie in [1e-30, 1e+12] or {0} with hidden layers"),

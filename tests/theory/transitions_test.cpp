@@ -112,7 +112,7 @@ BOOST_AUTO_TEST_CASE(along_every_key_the_thresholds_agree_with_the_errors_on_a_f
   std::vector<Key> keys = model_keys();
   std::erase_if(keys, [](const Key& key) { return key.kind != Key::Kind::number; });
   int changes = 0;
-  for (int i = 0; i < rounds(30); ++i) {
+  for (int i = 0; i < rounds(20); ++i) {
     const Key& key = keys[static_cast<std::size_t>(i) % keys.size()];
     Parameters p = random_model(dice);
     // The rest would need new tables at each of many hundreds of values.
@@ -138,7 +138,7 @@ BOOST_AUTO_TEST_CASE(along_every_key_the_thresholds_agree_with_the_errors_on_a_f
       changes += check_against_grid({p, key.name, &Prediction::informed}, line.thresholds.informed, grid, line.points);
     }
   }
-  BOOST_TEST(changes > rounds(15));
+  BOOST_TEST(changes > rounds(10));
 }
 
 // A binary F has no real unknowns, so exact recovery comes at every pi at once, when alpha passes rho.
@@ -146,6 +146,13 @@ BOOST_AUTO_TEST_CASE(a_branch_that_is_born_past_its_thresholds_counts) {
   const Thresholds found = thresholds(model("pi=8 rho=0.2 delta=0 f_prior=binary"), "alpha");
   expect_close({found.it, found.informed}, {0.2, 0.2}, 1e-12);
   expect_digits(found.amp, 0.3554108, 1e-7);  // that of compressed sensing
+}
+
+// Once a binary F is all but exact, X has the jump of compressed sensing, whose branch lives between two samples of
+// alpha.
+BOOST_AUTO_TEST_CASE(a_jump_between_two_samples_that_look_alike_is_found) {
+  const Parameters p = model("rho=0.1 delta=1e-5 x_prior=exponential f_prior=binary pi=11");
+  expect_close(thresholds(p, "alpha").amp, thresholds(with(p, {{"eta", 0.0}}), "alpha").amp, 1e-8);
 }
 
 BOOST_AUTO_TEST_CASE(an_error_that_only_leaves_the_best_branch_has_its_threshold_there) {

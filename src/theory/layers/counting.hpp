@@ -5,7 +5,7 @@
 namespace spinodal {
 
 /// The control above which, without noise in the hidden layers, each layer's output holds more real numbers than are
-/// unknown within it.
+/// unknown within it (docs/layers.md, "Prediction").
 double layered_counting(const Parameters& parameters);
 
 /// Where a noiseless layer gives out exactly as many real numbers as it takes in, its fixed points form a continuum.

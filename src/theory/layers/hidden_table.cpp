@@ -171,11 +171,11 @@ HiddenRisk HiddenTable::risk(double offset, double q, double t, double s) const 
                       profile_->at(kGain, node, log_sigma)};
   });
   // Past the top of its table a sign is seen exactly, and nothing grows any more.
-  const double heard = m_hat_unit(sign ? std::min(sigma, std::exp(kMostLogSigmaOfSign)) : sigma);
+  const double unit = m_hat_unit(sign ? std::min(sigma, std::exp(kMostLogSigmaOfSign)) : sigma);
   const double spread = sign ? 1 : t;
   return {{.error = means[kError] * error_unit(activation_, sigma) * spread,
-           .overlap = kernel_growth(activation_, offset, q, t) + means[kGain] * heard * spread},
-          means[kMHat] * heard / t};
+           .overlap = kernel_growth(activation_, offset, q, t) + means[kGain] * unit * spread},
+          means[kMHat] * unit / t};
 }
 
 double HiddenTable::information(double q, double t, double s) const {

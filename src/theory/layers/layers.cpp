@@ -129,12 +129,10 @@ Diagram layered_diagram(const Parameters& parameters) {
   return diagram;
 }
 
-double layered_detection(const Parameters& parameters) {
+bool has_trivial_state(const Parameters& parameters) {
   const Network network(without_ties(parameters));
   const std::optional<LogPoint> first = settle(network, network.start(0, 1 / kEdge));
-  if (!first || !network.regime(snrs_of(*first)).trivial) return kNaN;
-  const Branch branch = layered_diagram(parameters).branches.front();
-  return branch.kind == Branch::Kind::trivial ? branch.high() : kNaN;
+  return first && network.regime(snrs_of(*first)).trivial;
 }
 
 std::vector<Errors> evolve_layers(const Parameters& parameters, double overlap, std::int64_t steps, double tolerance) {

@@ -12,8 +12,8 @@ namespace spinodal {
 /// The fixed points against alpha if every matrix is known, and otherwise against pi.
 Diagram layered_diagram(const Parameters& parameters);
 
-/// The control above which the data tell something; NaN if they always do.
-double layered_detection(const Parameters& parameters);
+/// Whether the data tell nothing at the least control.
+bool has_trivial_state(const Parameters& parameters);
 
 /// As evolve().
 std::vector<Errors> evolve_layers(const Parameters& parameters, double overlap, std::int64_t steps, double tolerance);

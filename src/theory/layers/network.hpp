@@ -21,9 +21,9 @@ struct Regime {
   bool operator==(const Regime&) const = default;
 };
 
-/// State evolution and the free entropy of a model with hidden layers. The *control* is alpha if every matrix is
-/// known, and pi otherwise. There is a ratio for the input of each layer, from Y inward, and then one for each class of
-/// rows of each matrix that is not known.
+/// State evolution and the free entropy of a model with hidden layers (docs/layers.md, "Prediction"). The *control* is
+/// alpha if every matrix is known, and pi otherwise. There is a ratio for the input of each layer, from Y inward, and
+/// then one for each class of rows of each matrix that is not known.
 ///
 /// Two changes that are far too small to alter a digit make the fixed points one smooth curve: every signal-to-noise
 /// ratio gets a faint floor, and so does every noise variance. A continuous transition then becomes a long run at
@@ -49,7 +49,7 @@ class Network final : public System {
   double roughness() const override;
   Errors errors(LogSnrs snrs) const override { return errors(state(snrs)); }
 
-  /// Per R^2, up to a constant.
+  /// Per R^2, up to a constant: the outer layer's Psi, and s E / 2 - I(s) for each entry of each input and matrix.
   double free_entropy(LogSnrs snrs, double control) const override;
 
   State state(LogSnrs snrs) const;
@@ -92,6 +92,8 @@ class Network final : public System {
   /// Fills in what follows for a layer's output, given its input and matrix. Returns the risk of a hidden output.
   Risk respond(std::size_t k, LayerState& layer, double output_snr) const;
 
+  /// s = (outputs / inputs) m_F m_hat for the input of layer k, and s - 1/eta = (pi / inputs) m_input m_hat for its
+  /// matrix.
   double input_snr(std::size_t k, const LayerState& layer, double control) const;
   std::vector<double> snrs_from(const State& state, double control) const;
   std::size_t exact_layers(const State& state) const;

@@ -4,7 +4,7 @@
 
 namespace spinodal {
 
-/// A model without the outer layers that whitening removes (docs/layers.md, "A layer that is wider than what is seen of
+/// A model without the outer layers that whitening removes (docs/layers.md, "A layer wider than what is seen of
 /// it"). If Y = F H exactly, with F known and H a linear layer of at least as many rows, then (F F^T)^(-1/2) Y is the
 /// output of a layer like H that has only as many rows as Y. A model whose matrices are all known stays as it is.
 class Reduction {
