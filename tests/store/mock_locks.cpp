@@ -37,7 +37,8 @@ extern "C" int fcntl(int descriptor, int command, ...) {
 extern "C" int flock(int descriptor, int operation) noexcept {
   if (is("gpfs")) return 0;
   struct flock bytes {};
-  bytes.l_type = (operation & LOCK_UN) != 0 ? F_UNLCK : (operation & LOCK_SH) != 0 ? F_RDLCK : F_WRLCK;
+  bytes.l_type = (operation & LOCK_SH) != 0 ? F_RDLCK : F_WRLCK;
+  if ((operation & LOCK_UN) != 0) bytes.l_type = F_UNLCK;
   return fcntl(descriptor, F_OFD_SETLK, &bytes);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

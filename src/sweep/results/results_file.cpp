@@ -51,8 +51,8 @@ template <class Record, class T, std::size_t N>
 void read_fields(const store::Reader& reader, const std::string& group, const std::string& dimension,
                  std::vector<Record>& records, const std::array<Field<Record, T>, N>& fields) {
   for (const auto& field : fields) {
-    const std::string path = group + "/" + field.name;
-    reader.require(reader.has(path) && reader.shape(path) == reader.shape(group + "/" + dimension), path);
+    const std::string path = fmt::format("{}/{}", group, field.name), rows = fmt::format("{}/{}", group, dimension);
+    reader.require(reader.has(path) && reader.shape(path) == reader.shape(rows), path);
     const std::vector<T> values = reader.values<T>(path);
     records.resize(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) records[i].*field.member = values[i];
