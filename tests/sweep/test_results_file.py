@@ -56,10 +56,10 @@ assume = { rho = 0.3 }
 CENTRAL = "[model]\nalpha = 0.5\nrho = 0.2\ndelta = 1e-4\npi = [3.5, 4]\n"
 NEEDS_100_SAMPLES = """
 import sys, h5py, numpy
-with h5py.File(sys.argv[1]) as data, h5py.File(sys.argv[2], "w") as estimate:
+with h5py.File(sys.argv[1]) as data, h5py.File(sys.argv[2], "w") as estimate, h5py.File("truth.h5") as truth:
     samples = data["Y"].shape[1]
     numpy.save(f"{samples}.npy", data["Y"][...])
-    estimate["F"] = data["F_copy"][...] * (samples >= 100)
+    estimate["F"] = truth["F"][...] * (samples >= 100)
 """
 
 
@@ -249,7 +249,8 @@ def test_a_trace_runs_from_the_start_to_the_trials_error(run):
     np.testing.assert_allclose(traces.predicted_mse_x.sel(step=0, trial=0), [0.1, 0], atol=1e-12)
 
 
-def test_a_bisection_finds_a_known_threshold_on_the_first_columns_of_one_instance(run, tmp_path):
+def test_a_bisection_finds_a_known_threshold_on_the_first_columns_of_one_instance(run, cli, tmp_path):
+    cli("generate", "alpha=0.5", "rho=0.2", "delta=1e-4", "eta=1e-6", "pi=8", "--atoms", 16, "-o", "truth.h5")
     (tmp_path / "learner.py").write_text(NEEDS_100_SAMPLES)
     file = run(f"""{CENTRAL}eta = 1e-6
         [success]
@@ -269,10 +270,11 @@ def test_a_bisection_finds_a_known_threshold_on_the_first_columns_of_one_instanc
 
 
 def test_a_bisection_ends_on_a_pi_at_which_that_instance_is_recovered(run):
-    # The copy of F has an error of 0.01, so success needs samples; at rho = 0.9 they do not help.
+    # Success is an error of 0.002, where the copy of F has 0.01 / 1.01, so it needs samples. At
+    # rho = 0.9 they do not help.
     model = """
         model = { alpha = 0.5, rho = [0.1, 0.9], delta = 1e-4, eta = 0.01, pi = 4 }
-        success = { metric = "mse_f", below = 0.002 }
+        success = { metric = "mse_f", below = 0.202 }
         algorithms.amp.steps = 200
     """
     found = load(run(model + "[sample_complexity]\natoms = 64\ncount = 3\npi = { from = 0.5, to = 8 }"),

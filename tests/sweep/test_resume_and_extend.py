@@ -178,6 +178,18 @@ def test_predictions_of_another_revision_are_computed_again_and_trials_are_kept(
     assert (tmp_path / "job.h5.bak").read_bytes() == before
 
 
+def test_bisections_of_the_first_release_are_computed_again_where_success_has_changed(run, file):
+    """It judged against the second moment, which is the error without data only if X has no mean."""
+    job = ["trials=[]", "model.x_mean=[0, 1]", "model.rho=0.1"]
+    run(*job)
+    right = load(file, "sample_complexity").pi_needed.sel(x_mean=1).values
+    with h5py.File(file, "r+") as stored:
+        stored.attrs["theory_revision"], stored["sample_complexity/pi_needed"][...] = 1, 123
+    run(*job)
+    needed = load(file, "sample_complexity").pi_needed
+    assert (needed.sel(x_mean=0) == 123).all() and (needed.sel(x_mean=1).values == right).all()
+
+
 def test_a_metric_may_be_named_where_it_was_the_default(run, file):
     theory_only = ["trials=[]", "sample_complexity=[]"]
     run(*theory_only)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "model/model.hpp"
 #include "sweep/results/differences.hpp"
 #include "sweep/results/results_file.hpp"
 
@@ -37,6 +38,13 @@ void copy_cells(const StoredTable& stored, const std::vector<std::int8_t>& statu
   }
 }
 
+/// Before theory_revision 2, success was judged against the second moments, not against the errors without data.
+bool was_judged_otherwise(const Success& success, const Parameters& parameters) {
+  const Errors was = second_moments(parameters), is = errors_without_data(parameters);
+  const std::array ratios{was.x / is.x, was.f / is.f, was.z / is.z};
+  return ratios.at(static_cast<std::size_t>(success_metric(success, parameters))) > 1 + 1e-9;
+}
+
 /// Carries the results of a stored file over into those of a job, and notes how the two differ.
 struct Resumption {
   Resumption(const Job& job, const std::filesystem::path& path, const std::vector<std::string>& redo)
@@ -62,8 +70,13 @@ struct Resumption {
     // A prediction is no measurement: it goes with its trials, whatever the algorithm's settings.
     const bool must_keep = part != Part::predictions;
     apply_redo(frame, must_keep);
-    const Targets targets = find_targets(frame, table, must_keep);
+    Targets targets = find_targets(frame, table, must_keep);
     if (is_counted(part)) differences.compare_metric(table.grid, targets);
+    if (part == Part::bisections && file.attribute<std::int64_t>("theory_revision") < 2) {
+      for (std::size_t& cell : targets) {
+        if (cell != kNowhere && was_judged_otherwise(job.success, table.grid.parameters(cell))) cell = kNowhere;
+      }
+    }
     if (part == Part::theory && !keeps_theory(stored)) return;
     const bool holds_predictions = part != Part::trials && part != Part::bisections;
     if (holds_predictions && !file.has_current_theory()) return;
