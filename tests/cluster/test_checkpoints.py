@@ -17,7 +17,7 @@ MODEL = "model = { alpha = 1, rho = 0.2, delta = 1e-4, eta = 0.05, pi = 6 }\nsuc
 JOBS = {kind: f'{MODEL}{request}, count = 1, algorithm = "{method}" }}\n[algorithms.{method}]\ntolerance = 0\n'
         for kind, method, request in [
             ("amp", "amp", "trials = { atoms = 96"), ("gibbs", "gibbs", "trials = { atoms = 96"),
-            ("bisection", "amp", "sample_complexity = { atoms = 64, pi = { from = 1, to = 12 }")]}
+            ("bisection", "amp", "sample_complexity = { atoms = 64, pi = { from = 0.25, to = 6 }")]}
 TIME_LIMIT = 1
 
 
@@ -59,7 +59,7 @@ def run_to_a_checkpoint(folder, *options, ranks=None, stop=None):
 @pytest.mark.parametrize("kind", JOBS)
 def test_a_task_outlasts_kills_and_time_limits_on_any_ranks_and_has_the_bits_of_an_unbroken_one(cli, tmp_path, kind):
     unbroken = long_job(cli, tmp_path, kind)
-    assert kind != "bisection" or 1 < unbroken["sample_complexity/pi_needed"].item() < 12  # so it took several tries
+    assert kind != "bisection" or 0.25 < unbroken["sample_complexity/pi_needed"].item() < 6  # so it took several tries
     for ranks in (None, 2):
         assert "warning" not in run_to_a_checkpoint(tmp_path, ranks=ranks)
     for runs in range(1, 100):
