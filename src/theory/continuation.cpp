@@ -71,19 +71,23 @@ Square bordered_jacobian(const System& system, Vector y, const Vector& normal) {
   return jacobian;
 }
 
-/// Newton's method, within the plane through y that has the given normal. A Jacobian is kept while it serves.
-std::optional<Vector> project(const System& system, Vector y, const Vector& normal) {
-  Factors jacobian;
+/// Newton's method, within the plane through y that has the given normal. The inverse of the bordered Jacobian is
+/// kept while it serves, and one from nearby may be given.
+std::optional<Vector> project(const System& system, Vector y, const Vector& normal, Square inverse = {}) {
+  Vector correction(y.size());
   double before = 0;  // the size of the correction before this one
   bool fresh = false;
   for (int i = 0; i < kMostCorrections; ++i) {
     const Vector miss = residual(system, y);
     if (miss.norm() < kSolved) return y;
-    Vector correction = i > 0 ? Vector(jacobian.solve(miss)) : miss;
-    const bool slow = i == 0 || correction.norm() > before / 4;
+    if (inverse.size() > 0) correction.noalias() = inverse.lazyProduct(miss);
+    const bool slow = inverse.size() == 0 || (i > 0 && correction.norm() > before / 4);
     const bool on_seam = before < kSeamCorrection && miss.norm() < kRoughnessFactor * system.roughness();
     if (slow && fresh && (miss.norm() < kRounding || on_seam)) return y;
-    if (slow) correction = jacobian.compute(bordered_jacobian(system, y, normal)).solve(miss);
+    if (slow) {
+      inverse = Factors(bordered_jacobian(system, y, normal)).inverse();
+      correction.noalias() = inverse.lazyProduct(miss);
+    }
     fresh = slow;
     const double size = correction.norm();
     if (!(size < kLongestStep)) return std::nullopt;
@@ -96,6 +100,7 @@ std::optional<Vector> project(const System& system, Vector y, const Vector& norm
 
 /// The curve at one of its points.
 struct Tangent {
+  Square inverse;      ///< of the bordered Jacobian
   Vector direction;    ///< on the side that the normal points to
   bool orientation;    ///< the sign of the determinant, which changes only if a step has slipped onto another curve
   double uncertainty;  ///< of the log control
@@ -105,7 +110,7 @@ Tangent tangent(const System& system, const Vector& y, const Vector& normal) {
   const Eigen::Index n = y.size() - 1;
   const Factors jacobian(bordered_jacobian(system, y, normal));
   const Square inverse = jacobian.inverse();
-  return {inverse.col(n), jacobian.determinant() > 0,
+  return {inverse, inverse.col(n), jacobian.determinant() > 0,
           system.roughness() * std::max(kRoughnessFactor, inverse.row(n).head(n).norm())};
 }
 
@@ -204,7 +209,7 @@ ArcCurve::ArcCurve(std::shared_ptr<const System> system, const Route& route) : s
     }
     points_.push_back(as_list(*next));
     nodes_.push_back({nodes_.back().t + measured(*next - y).norm(), std::exp((*next)[n]), ahead.uncertainty});
-    normals_.push_back(as_list(normal));
+    segments_.push_back({as_list(normal), {ahead.inverse.data(), ahead.inverse.data() + ahead.inverse.size()}});
     if (leaves || (route.arrived && route.arrived(points_[points_.size() - 2], points_.back()))) return;
     lately = lately * std::exp(-step) + (*next - y).cwiseAbs();
     y = *next;
@@ -217,7 +222,7 @@ ArcCurve::ArcCurve(std::shared_ptr<const System> system, const Route& route) : s
 void ArcCurve::reverse() {
   std::ranges::reverse(points_);
   std::ranges::reverse(nodes_);
-  std::ranges::reverse(normals_);
+  std::ranges::reverse(segments_);
   const double length = nodes_.front().t;
   for (Node& node : nodes_) node.t = length - node.t;
 }
@@ -228,8 +233,10 @@ LogPoint ArcCurve::point(double t) const {
   const auto i = static_cast<std::size_t>(std::ranges::lower_bound(nodes_, t, {}, &Node::t) - nodes_.begin());
   const double share = (t - nodes_[i - 1].t) / (nodes_[i].t - nodes_[i - 1].t);
   const Vector from = as_vector(points_[i - 1]);
+  const Segment& segment = segments_[i - 1];
   const std::optional<Vector> y =
-      project(*system_, from + share * (as_vector(points_[i]) - from), as_vector(normals_[i - 1]));
+      project(*system_, from + share * (as_vector(points_[i]) - from), as_vector(segment.normal),
+              Eigen::Map<const Square>(segment.inverse.data(), from.size(), from.size()));
   if (!y) throw LostCurve();
   return as_list(*y);
 }

@@ -51,10 +51,16 @@ class ArcCurve final : public Curve {
   bool may_be_stable(double t) const override;
 
  private:
+  /// The curve between two points is cut by parallel planes.
+  struct Segment {
+    std::vector<double> normal;
+    std::vector<double> inverse;  ///< of the Jacobian at one end, bordered with that normal
+  };
+
   std::shared_ptr<const System> system_;
   std::vector<LogPoint> points_;
   std::vector<Node> nodes_;
-  std::vector<std::vector<double>> normals_;  ///< of the planes that cut the curve between two points
+  std::vector<Segment> segments_;
 };
 
 }  // namespace spinodal

@@ -73,6 +73,8 @@ bool check_against_grid(const Profile& profile, double threshold, const std::vec
   };
   const bool finite = threshold > 0 && std::isfinite(threshold);
   const bool exact = noiseless(profile.model);
+  // Along the control, a last jump at infinity stands for the best branch, whatever jumps come before it.
+  if (!exact && threshold == never && profile.key == control_key(profile.model)) return false;
   bool changes = false;
   for (std::size_t i = 0; i < grid.size(); ++i) {
     BOOST_TEST_INFO_SCOPE("threshold " << threshold << ", at " << grid[i]);
