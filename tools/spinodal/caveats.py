@@ -18,7 +18,8 @@ def missing_trials(results: Results) -> Iterator[str]:
 
 
 def overcounting(results: Results) -> Iterator[str]:
-    for group, flag, what in [("theory", "formula_overcounts", "point"), ("transitions", "thresholds_overcount", "line")]:
+    for group, flag, what in [("theory", "formula_overcounts", "point"),
+                              ("transitions", "thresholds_overcount", "line")]:
         if group in results and flag in results[group] and (count := int((results[group][flag] == 1).sum())):
             yield (f"the formula fails at {count} {what}{'s' * (count > 1)} of /{group}, where an unknown matrix feeds "
                    f"a layer wider than what is seen of it: see {flag}")
