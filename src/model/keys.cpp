@@ -201,7 +201,8 @@ Value get(const Parameters& parameters, std::string_view name) {
 
 void set(Parameters& parameters, std::string_view name, const Value& value) {
   const Place& place = locate(name);
-  check(place.key, value);
+  // Any number passes, since an older results file may hold one that a job can no longer ask for.
+  if (place.key.kind == Key::Kind::choice || !std::holds_alternative<double>(value)) check(place.key, value);
   if (place.field) return place.field->write(parameters, value);
   parameters.layers.resize(std::max(parameters.layers.size(), place.key.hidden_layer));
   place.layer_field->write(parameters.layers[place.key.hidden_layer - 1], value);

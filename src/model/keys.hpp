@@ -21,7 +21,7 @@ const Key& model_key(std::string_view name);
 
 Value get(const Parameters& parameters, std::string_view name);
 
-/// Checks the value and stores it. A layer's key adds that layer. Throws InputError.
+/// Stores a value of the key's kind, or throws InputError; validated() checks ranges. A layer's key adds that layer.
 void set(Parameters& parameters, std::string_view name, const Value& value);
 
 Parameters with(Parameters parameters, const Assignments& changes);

@@ -67,3 +67,12 @@ def test_all_is_kept_where_the_revisions_agree_and_its_seed_still_gives_its_inst
     cli("run", "job.toml", "-o", file)
     for group in ("theory", "transitions", "trials", "traces", "sample_complexity"):
         assert_kept(file, group)
+
+
+def test_it_opens_with_values_outside_the_ranges_of_today(cli, file):
+    with h5py.File(file, "r+") as stored:
+        for group in stored.values():
+            if "eta" in group.attrs:
+                group.attrs["eta"] = 1e-15
+        assert stored["theory"].attrs["eta"] == 1e-15
+    assert "Mean errors of trials" in cli("status", file).stdout
