@@ -38,7 +38,6 @@ Diagram make_diagram(const Parameters& parameters) {
   const Reduction reduction(parameters);
   const Parameters& model = reduction.model();
   Diagram diagram = nearest_diagram(model);
-  diagram.noiseless = noiseless(model);
   diagram.restore = std::bind_front(&Reduction::restore, reduction);
   return diagram;
 }

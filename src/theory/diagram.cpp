@@ -91,10 +91,10 @@ Phase phase(const Branch& amp, const Branch& mmse, bool success) {
 
 }  // namespace
 
-Transition Diagram::transition() const {
+Transition Diagram::transition(bool wanted) const {
   const auto exact = std::ranges::find_if(branches, &Branch::exact);
   if (exact != branches.end()) return transition_at(branches, static_cast<std::size_t>(exact - branches.begin()));
-  if (noiseless) return {kInfinity, kInfinity, kInfinity};
+  if (wanted) return {kInfinity, kInfinity, kInfinity};
   const std::vector<std::size_t> indices = breaks(branches);
   return indices.empty() ? Transition{} : transition_at(branches, indices.back());
 }

@@ -30,13 +30,12 @@ struct Jump {
 /// Every fixed point at every value of one control, and what follows from them. It knows no model.
 struct Diagram {
   std::vector<Branch> branches;  ///< from the largest errors to the smallest
-  bool noiseless = false;        ///< then the transition is the one to exact recovery
 
   /// Turns the errors on a curve into those that are reported.
   std::function<Errors(Errors)> restore = std::identity();
 
-  /// At exact recovery if the model is noiseless, and otherwise at the best branch. NaN if there is only one.
-  Transition transition() const;
+  /// At exact recovery if there is any or that is `wanted`, and otherwise at the best branch. NaN if there is only one.
+  Transition transition(bool wanted) const;
 
   std::vector<Jump> jumps() const;
 

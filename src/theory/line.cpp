@@ -9,6 +9,7 @@
 #include "spinodal/error.hpp"
 #include "theory/control.hpp"
 #include "theory/layers/reduction.hpp"
+#include "theory/noise.hpp"
 #include "theory/scan.hpp"
 
 namespace spinodal {
@@ -29,12 +30,13 @@ Line along_control(const Parameters& parameters, std::span<const double> values,
   Diagram diagram;
   Line line{.thresholds = attempt([&]() -> Thresholds {
               diagram = make_diagram(parameters);
-              const Transition transition = diagram.transition();
+              const double counting = counting_bound(parameters);
+              const Transition transition = diagram.transition(thresholds_are_exact(parameters, counting < kInfinity));
               return {.amp = transition.amp,
                       .it = transition.it,
                       .informed = transition.informed,
                       .detect = detection_bound(parameters),
-                      .counting = counting_bound(parameters),
+                      .counting = counting,
                       .spinodals = diagram.spinodals()};
             })};
   const SuccessTest test(success, parameters);

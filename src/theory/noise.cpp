@@ -17,6 +17,11 @@ std::size_t noiseless_layers(const Parameters& parameters) {
   return 1 + static_cast<std::size_t>(noisy - parameters.layers.begin());
 }
 
+bool thresholds_are_exact(const Parameters& p, bool counting_bound_is_reached) {
+  const bool some_noisy = (p.outlier_share < 1 && p.delta > 0) || (p.outlier_share > 0 && p.outlier_delta > 0);
+  return noiseless_layers(p) > p.layers.size() && (!some_noisy || counting_bound_is_reached);
+}
+
 Parameters without_least_noise(Parameters parameters) {
   const double least = least_noise(parameters);
   for (double* noise : {&parameters.delta, &parameters.outlier_delta}) *noise = *noise == least ? 0 : *noise;

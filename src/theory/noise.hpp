@@ -8,8 +8,9 @@ namespace spinodal {
 /// whether those are called plain or outlying.
 std::size_t noiseless_layers(const Parameters& parameters);
 
-/// Whether exact recovery is conceivable. The thresholds are then where it sets in.
-inline bool noiseless(const Parameters& parameters) { return noiseless_layers(parameters) > parameters.layers.size(); }
+/// Whether the thresholds are where exact recovery sets in, and not the last jumps. That needs noiseless entries in Y
+/// and no noise within. Beside noisy entries, they must also reach the counting bound somewhere along the key.
+bool thresholds_are_exact(const Parameters& parameters, bool counting_bound_is_reached);
 
 /// The model in which the least noisy entries of Y have no noise.
 Parameters without_least_noise(Parameters parameters);

@@ -48,6 +48,7 @@ struct Axis {
   std::vector<double> values;  ///< at which it is first sampled
   bool up_is_easier;
   const std::stop_token& stop;
+  bool exact = false;  ///< the thresholds are those of exact recovery
 };
 
 enum class Role { spinodal, amp, it, informed, bound };
@@ -205,8 +206,8 @@ class Scan {
       };
       const double value = std::exp(find_root(side, {std::log(from), -1}, {std::log(to), 1}));
       const bool improves = (last.x + last.f < first.x + first.f) == axis_.up_is_easier;
-      const bool recovers = noiseless(axis_.model) && (first.x == 0) != (last.x == 0);
-      if (recovers || !noiseless(axis_.model)) crossings_.push_back({role, value, improves});
+      const bool recovers = axis_.exact && (first.x == 0) != (last.x == 0);
+      if (recovers || !axis_.exact) crossings_.push_back({role, value, improves});
       if (coexist && (role == Role::amp || (role == Role::informed && !recovers))) {
         crossings_.push_back({Role::spinodal, value, improves});
       }
@@ -243,9 +244,9 @@ class Scan {
   std::vector<Crossing> crossings_;
 };
 
-/// Without noise: the transition to exact recovery, then the turning points. Otherwise, for each jump, its transition
+/// If `exact`: the transition to exact recovery, then the turning points. Otherwise, for each jump, its transition
 /// and its turning points.
-Probe probe_diagram(const Parameters& parameters) {
+Probe probe_diagram(bool exact, const Parameters& parameters) {
   const Diagram diagram = make_diagram(parameters);
   const double control = control_value(parameters);
   Levels levels;
@@ -257,9 +258,9 @@ Probe probe_diagram(const Parameters& parameters) {
     add(Role::it, transition.it);
     add(Role::informed, transition.informed);
   };
-  if (diagram.noiseless) add_transition(diagram.transition());
+  if (exact) add_transition(diagram.transition(exact));
   for (const Jump& jump : diagram.jumps()) {
-    if (!diagram.noiseless) add_transition(jump.transition);
+    if (!exact) add_transition(jump.transition);
     add(Role::spinodal, jump.worse_ends);
     add(Role::spinodal, jump.better_begins);
   }
@@ -281,7 +282,7 @@ std::optional<bool> on_best_branch(const Levels& levels, Role role) {
 double last_jump(const Axis& axis, const Scan& scan, Role role) {
   if (const std::vector<double> gains = scan.crossings(role, true); !gains.empty()) return gains.back();
   if (const std::vector<double> losses = scan.crossings(role, false); !losses.empty()) return losses.front();
-  if (noiseless(axis.model)) return scan.has(role, true) ? axis.always() : axis.never();
+  if (axis.exact) return scan.has(role, true) ? axis.always() : axis.never();
   if (scan.any([&](const Levels& levels) { return on_best_branch(levels, role) == false; })) return axis.never();
   return scan.any([&](const Levels& levels) { return on_best_branch(levels, role) == true; }) ? axis.always() : kNaN;
 }
@@ -299,13 +300,15 @@ double bound_along(const Axis& axis, double (*bound)(const Parameters&)) {
 }  // namespace
 
 Thresholds scan_thresholds(const Parameters& parameters, const std::string& key, const std::stop_token& stop) {
-  const Axis axis(parameters, model_key(key), stop);
-  const Scan scan(axis, probe_diagram);
+  Axis axis(parameters, model_key(key), stop);
+  const double counting = bound_along(axis, counting_bound);
+  axis.exact = thresholds_are_exact(parameters, counting != axis.never());
+  const Scan scan(axis, std::bind_front(probe_diagram, axis.exact));
   return {.amp = last_jump(axis, scan, Role::amp),
           .it = last_jump(axis, scan, Role::it),
           .informed = last_jump(axis, scan, Role::informed),
           .detect = bound_along(axis, detection_bound),
-          .counting = bound_along(axis, counting_bound),
+          .counting = counting,
           .spinodals = scan.crossings(Role::spinodal, false)};
 }
 

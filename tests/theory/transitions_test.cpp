@@ -64,7 +64,7 @@ struct Profile {
 
 /// Checks a threshold against the predictions on a grid that runs from the harder end to the easier. Returns whether
 /// the grid shows a change.
-bool check_against_grid(const Profile& profile, double threshold, const std::vector<double>& grid,
+bool check_against_grid(const Profile& profile, double threshold, double counting, const std::vector<double>& grid,
                         const std::vector<Prediction>& points) {
   const bool up = grid.back() > grid.front();
   const double never = up ? kInfinity : 0;
@@ -72,7 +72,7 @@ bool check_against_grid(const Profile& profile, double threshold, const std::vec
     return up ? threshold < value * (1 - 1e-6) : threshold > value * (1 + 1e-6);
   };
   const bool finite = threshold > 0 && std::isfinite(threshold);
-  const bool exact = noiseless(profile.model);
+  const bool exact = thresholds_are_exact(profile.model, counting != never);
   // Along the control, a last jump at infinity stands for the best branch, whatever jumps come before it.
   if (!exact && threshold == never && profile.key == control_key(profile.model)) return false;
   bool changes = false;
@@ -124,7 +124,8 @@ BOOST_AUTO_TEST_CASE(along_every_key_the_thresholds_agree_with_the_errors_on_a_f
     if (key.name == "x_mean") p.rho = 1;
     if (key.name == "f_rho") p.f_prior = "gaussian";
     p = scanned_model(p, key.name);
-    if (noiseless(p) && p.x_prior == "binary") p.x_prior = "gaussian";  // an error of 0 must mean exact recovery
+    if (noiseless_layers(p) > 0 && p.x_prior == "binary")
+      p.x_prior = "gaussian";  // an error of 0 must mean exact recovery
     std::vector<double> grid;
     for (std::size_t k = 1; k < key.meaning.searched.size(); ++k) {
       const double from = key.meaning.searched[k - 1];
@@ -135,9 +136,12 @@ BOOST_AUTO_TEST_CASE(along_every_key_the_thresholds_agree_with_the_errors_on_a_f
     BOOST_TEST_CONTEXT(describe(p) << "--along " << key.name) {
       const Line line = solve_line(p, key.name, grid);
       BOOST_TEST_REQUIRE(line.thresholds.failure == "");
-      changes += check_against_grid({p, key.name, &Prediction::amp}, line.thresholds.amp, grid, line.points);
-      changes += check_against_grid({p, key.name, &Prediction::mmse}, line.thresholds.it, grid, line.points);
-      changes += check_against_grid({p, key.name, &Prediction::informed}, line.thresholds.informed, grid, line.points);
+      changes += check_against_grid({p, key.name, &Prediction::amp}, line.thresholds.amp, line.thresholds.counting,
+                                    grid, line.points);
+      changes += check_against_grid({p, key.name, &Prediction::mmse}, line.thresholds.it, line.thresholds.counting,
+                                    grid, line.points);
+      changes += check_against_grid({p, key.name, &Prediction::informed}, line.thresholds.informed,
+                                    line.thresholds.counting, grid, line.points);
     }
   }
   BOOST_TEST(changes > rounds(10));
@@ -165,6 +169,15 @@ BOOST_AUTO_TEST_CASE(an_error_that_only_leaves_the_best_branch_has_its_threshold
   };
   BOOST_TEST(iterated(found * 1.002) < 0.1);
   BOOST_TEST(iterated(found / 1.002) > 0.99);
+}
+
+BOOST_AUTO_TEST_CASE(noiseless_entries_that_are_too_few_for_exact_recovery_hide_no_jump) {
+  const Parameters p =
+      model("alpha=1.2 rho=0.638 x_prior=laplace activation=abs delta=0 outlier_share=0.75 outlier_delta=0.000114");
+  const double found = thresholds(p, "pi").it;
+  BOOST_TEST_REQUIRE(std::isfinite(found));
+  BOOST_TEST(predict(with(p, {{"pi", found / 1.001}})).mmse.x > 10 * predict(with(p, {{"pi", found * 1.001}})).mmse.x);
+  expect_close(thresholds(with(p, {{"pi", found}}), "outlier_delta").it, 0.000114, 1e-6);
 }
 
 BOOST_AUTO_TEST_CASE(it_does_not_matter_which_class_is_called_the_outliers) {
