@@ -8,6 +8,7 @@
 
 #include "api/fit_keys.hpp"
 #include "api/row_means.hpp"
+#include "learn/regression.hpp"
 #include "learn/trial.hpp"
 #include "model/keys.hpp"
 #include "model/model.hpp"
@@ -23,17 +24,13 @@ namespace {
 constexpr double kActivePerEntry = 0.3;
 constexpr double kNoiseShare = 1e-3;
 
-double count_seen(const Matrix& y) {
-  return static_cast<double>(std::ranges::count_if(y.values(), [](double entry) { return !std::isnan(entry); }));
-}
-
 /// Over the entries that are not NaN, and without overflow.
 double root_mean_square(const Matrix& y) {
   double largest = 0;
   for (const double entry : y.values()) largest = std::fmax(largest, std::abs(entry));
   double sum = 0;
   for (const double entry : y.values()) sum += std::isnan(entry) ? 0 : std::pow(entry / largest, 2);
-  return largest * std::sqrt(sum / count_seen(y));
+  return largest * std::sqrt(sum / static_cast<double>(count_seen(y.values())));
 }
 
 void divide(Matrix& m, double divisor) {
@@ -185,7 +182,7 @@ class Fitter {
   /// With the sizes that the data have, and without noise.
   Parameters model_for(const Matrix& y, Index atoms) const {
     Parameters model = realised(model_, {.n = y.rows(), .r = atoms, .p = y.cols()});
-    model.observed = count_seen(y) / static_cast<double>(y.size());
+    model.observed = static_cast<double>(count_seen(y.values())) / static_cast<double>(y.size());
     model.delta = 0;
     if (!given_.contains("rho")) model.rho = kActivePerEntry * std::min(1.0, model.alpha * model.observed);
     return validated(model);
@@ -200,15 +197,17 @@ class Fitter {
 }  // namespace
 
 Key fit_key(const Method& method, std::string_view name) {
-  if (name == "alpha" || name == "pi" || name == "observed") {
-    throw InputError(fmt::format("{} follows from the data and the number of atoms; remove it", name));
-  }
-  if (name == "eta" || name.starts_with("layer")) {
-    throw InputError(fmt::format("fit learns one layer, with no copy of F; remove {}", name));
-  }
   std::vector<Key> keys = model_keys();
   keys.insert(keys.end(), method.keys.begin(), method.keys.end());
-  Key key = find_key(keys, name, fmt::format("[model] and the settings of {}", method.name));
+  Key key = name.starts_with("layer")
+                ? model_key(name)
+                : find_key(keys, name, fmt::format("[model] and the settings of {}", method.name));
+  if (key.name == "eta" || key.hidden_layer > 0) {
+    throw InputError(fmt::format("fit learns one layer, with no copy of F; remove {}", name));
+  }
+  if (key.meaning.size || key.name == "observed") {
+    throw InputError(fmt::format("{} follows from the data and the number of atoms; remove it", name));
+  }
   if (in_data_units(name)) key.range = kNonNegative;
   return key;
 }

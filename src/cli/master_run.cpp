@@ -31,9 +31,9 @@ std::string under_way(const sweep::CheckpointFolder& folder) {
 MasterRun::MasterRun(const JobOptions& given, const Hosts& hosts, int ranks, double started)
     : MasterRun(given.read_job(cluster::usable_memory()), given.sweep_options(ranks, cluster::usable_memory()),
                 given.time_limit.empty() ? cluster::kNever : started + parse_duration(given.time_limit)) {
-  if (!sweep_.up_to_date()) hosts.require_memory_for(sweep_);
-  sweep_.tidy_checkpoints();
   if (sweep_.up_to_date()) return;
+  hosts.require_memory_for(sweep_);
+  sweep_.open_checkpoints();
   first_checkpoints_ = sweep_.checkpoints().progress();
   if (options_.threads > hosts.fewest_cores()) {
     console_.say(
@@ -92,10 +92,10 @@ int MasterRun::finish(cluster::World& world, const cluster::Compute& compute) {
   try {
     const cluster::Ending ending =
         cluster::run_master(world, *this, compute, {.deadline = deadline_, .saving = {.expected_seconds = first_save}});
-    if (sweep_.progress().untried) return report_stop(ending);
-    sweep_.tidy_checkpoints();
-    return report_end();
+    sweep_.checkpoints().tidy();
+    return sweep_.progress().untried ? report_stop(ending) : report_end();
   } catch (const std::exception& error) {
+    sweep_.checkpoints().tidy();
     console_.say(error.what());
     std::error_code ignored;
     if (std::filesystem::exists(options_.file, ignored)) {
@@ -119,11 +119,16 @@ int MasterRun::report_stop(const cluster::Ending& ending) {
                   timed ? "at the time limit" : "by " + cluster::signal_name(ending.signal), tally(progress));
   // Another allocation of the same length would get no further, and a script that is told to go on would never end.
   const bool out_of_time = timed || (ending.signal == SIGUSR1 && allocation_ && allocation_->is_ending());
-  const bool advanced =
-      progress.finished_tasks > progress.failed_tasks || sweep_.checkpoints().progress() != first_checkpoints_;
+  const auto is_further = [&](const sweep::TaskProgress& now) {
+    return std::ranges::none_of(first_checkpoints_, [&](const sweep::TaskProgress& then) {
+      return then.task == now.task && std::pair(then.tries, then.steps) >= std::pair(now.tries, now.steps);
+    });
+  };
+  const bool advanced = progress.finished_tasks > progress.failed_tasks ||
+                        std::ranges::any_of(sweep_.checkpoints().progress(), is_further);
   if (out_of_time && !advanced) {
     console_.say(
-        fmt::format("{}, and could not finish even one task, or reach a checkpoint, in {}; give it a longer time "
+        fmt::format("{}, and could not finish even one task, or get beyond a checkpoint, in {}; give it a longer time "
                     "limit, or more --threads",
                     stopped, format_duration(console_.elapsed())));
     return kFailed;

@@ -15,7 +15,7 @@ namespace spinodal::cli {
 /// Rank 0's side of `run`: a sweep as the ledger of the cluster's master, and what the user is told about it.
 class MasterRun : cluster::Ledger {
  public:
-  /// Makes every check that can refuse the run, and then tidies the checkpoints. `started` is when the clock of
+  /// Makes every check that can refuse the run, and only then opens the checkpoints. `started` is when the clock of
   /// --time-limit began. Throws InputError.
   MasterRun(const JobOptions& given, const Hosts& hosts, int ranks, double started);
 

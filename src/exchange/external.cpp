@@ -167,7 +167,8 @@ Method external_method(const ExternalProgram& program) {
           .keys = {{.name = "timeout",
                     .help = "seconds after which the program is killed and its trial fails",
                     .range = {0, kInfinity, false, true},
-                    .fallback = kInfinity}},
+                    .fallback = kInfinity,
+                    .changes_results = false}},
           .objection = [](const Parameters& /*model*/, Start start) -> std::optional<std::string> {
             if (start == Start::blind) return std::nullopt;
             return "an external program never sees the truth; give it a [[trials]] table with start = \"blind\"";

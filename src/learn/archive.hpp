@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <type_traits>
 
@@ -13,7 +14,8 @@ namespace spinodal {
 /// A part has a member persist(Archive&), or is plain data without pointers, a matrix, or a vector of parts.
 class Archive {
  public:
-  virtual ~Archive() = default;
+  /// `pass` writes so many bytes from that address, or reads them to it.
+  explicit Archive(std::function<void(char*, std::ptrdiff_t)> pass) : pass_(std::move(pass)) {}
 
   template <class... Parts>
   void operator()(Parts&... parts) {
@@ -21,7 +23,7 @@ class Archive {
   }
 
  private:
-  virtual void transfer_bytes(std::span<std::byte> bytes) = 0;
+  void transfer_bytes(std::span<std::byte> bytes) { pass_(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)); }
 
   template <class T>
   void transfer(T& part) {
@@ -50,6 +52,8 @@ class Archive {
   }
 
   void transfer(Errors& errors) { (*this)(errors.x, errors.f, errors.z, errors.inner_f); }
+
+  std::function<void(char*, std::ptrdiff_t)> pass_;
 };
 
 }  // namespace spinodal

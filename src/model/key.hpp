@@ -56,6 +56,7 @@ struct Key {
   std::optional<Value> fallback;  ///< none if the key is required
   std::vector<std::string> choices;
   Meaning meaning;
+  bool changes_results = true;   ///< a setting that does not may differ when a sweep resumes
   std::size_t hidden_layer = 0;  ///< the one that it describes, counted from 1; 0 for any other key
 };
 

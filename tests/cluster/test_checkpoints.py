@@ -70,7 +70,7 @@ def test_a_task_outlasts_kills_and_time_limits_on_any_ranks_and_has_the_bits_of_
         if done.returncode == 0:
             break
         # On a loaded machine, starting can take a whole run.
-        assert done.returncode == 75 or (heads(tmp_path) == before and "reach a checkpoint" in done.stderr), done.stderr
+        assert done.returncode == 75 or (heads(tmp_path) == before and "beyond a checkpoint" in done.stderr), done.stderr
     assert runs > 1
     np.testing.assert_equal(results(tmp_path / "job.h5"), unbroken)
     assert not (tmp_path / "job.h5.checkpoints").exists()
@@ -115,8 +115,17 @@ def test_a_checkpoint_that_is_outdated_damaged_or_missing_restarts_its_trial_wit
     assert "is missing" in restart()
 
 
-def test_fresh_gives_up_the_checkpoints_and_nothing_else(cli, endless):
-    notes = endless / "job.h5.checkpoints/notes.txt"
-    notes.write_text("mine")
-    assert "warning" not in cli("run", "job.toml", "--fresh", "--set", "algorithms.amp.steps=2").stderr
-    assert list(notes.parent.iterdir()) == [notes]
+@pytest.mark.parametrize("options, kept", [(["--fresh"], False), (["--redo", "amp"], False), (["--redo", "l1"], True),
+                                           ([], True)])
+def test_a_checkpoint_outlives_a_narrower_job_unless_its_algorithm_is_computed_again(cli, endless, options, kept):
+    state, = (endless / "job.h5.checkpoints").iterdir()
+    copy = shutil.copy(state, f"{state}.bak")
+    assert "warning" not in cli("run", "job.toml", *options, "--set", "trials.algorithm=rie").stderr
+    assert {str(file) for file in state.parent.iterdir()} == {copy, *[str(state)] * kept}
+
+
+def test_a_run_that_only_loses_ground_does_not_ask_to_be_run_again(cli, endless):
+    state, = (endless / "job.h5.checkpoints").iterdir()
+    task, _, rest = state.read_bytes().split(b"\n", 2)
+    state.write_bytes(b"\n".join([task, b"0 999999999 1000000000", rest]))
+    assert "beyond a checkpoint" in cli("run", "job.toml", "--time-limit", "1s", status=1).stderr

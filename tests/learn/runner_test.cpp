@@ -1,7 +1,7 @@
 #include "learn/runner.hpp"
 
 #include <boost/test/unit_test.hpp>
-#include <cstring>
+#include <sstream>
 
 #include "learn/planting.hpp"
 
@@ -11,35 +11,25 @@ using namespace spinodal::testing;
 namespace {
 
 /// Keeps the state in memory, and stops the run after one step.
-class Relay final : public Checkpoint, Archive {
+class Relay final : public Checkpoint {
  public:
   void restore(const Persist& state) override {
     offers_ = 0;
-    read_ = 0;
-    if (!bytes_.empty()) state(*this);
+    Archive archive([&](char* data, std::ptrdiff_t size) { bytes_.read(data, size); });
+    if (bytes_.tellp() > 0) state(archive);
   }
 
   void offer(const Moment& /*moment*/, const Persist& state) override {
     if (offers_++ == 0) return;
-    bytes_.clear();
-    read_.reset();
-    state(*this);
+    bytes_ = std::stringstream();
+    Archive archive([&](char* data, std::ptrdiff_t size) { bytes_.write(data, size); });
+    state(archive);
     throw Interruption{};  // as abrupt as a kill
   }
 
  private:
-  void transfer_bytes(std::span<std::byte> bytes) override {
-    if (!read_) {
-      bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());
-    } else if (!bytes.empty()) {
-      std::memcpy(bytes.data(), &bytes_.at(*read_), bytes.size());
-      *read_ += bytes.size();
-    }
-  }
-
-  std::int64_t offers_ = 0;
-  std::vector<std::byte> bytes_;
-  std::optional<std::size_t> read_;
+  int offers_ = 0;
+  std::stringstream bytes_;
 };
 
 bool same(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }

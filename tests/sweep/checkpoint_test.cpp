@@ -13,13 +13,15 @@ namespace fs = std::filesystem;
 namespace {
 
 struct Rank {
-  Rank() { fs::create_directory(scratch); }
+  Rank() { fs::create_directories(folder.path()); }
   ~Rank() { fs::remove_all(scratch); }
 
   TaskCheckpoint begin(const std::string& conditions = "these") {
     const std::vector<std::string> names = folder.names();
     shared.expected.insert(names.begin(), names.end());
-    return {shared, [=] { return TaskCheckpoint::Identity{"one", conditions, "toy task", 99}; }};
+    return {shared, [=] {
+              return TaskCheckpoint::Identity{CheckpointFolder::name_for("toy", "one"), conditions, "toy task", 99};
+            }};
   }
 
   /// Takes steps of that length, and returns the longest stretch of them that was not saved.
@@ -57,7 +59,6 @@ struct Rank {
   /// Time passes only if a file is being written.
   Persist state = [this](Archive& archive) {
     archive(value);
-    if (!fs::exists(folder.path())) return;
     if (std::distance(fs::directory_iterator(folder.path()), {}) > std::ssize(folder.names())) now += save_seconds;
   };
 };
@@ -77,10 +78,16 @@ BOOST_AUTO_TEST_CASE(saves_take_under_two_percent_of_the_time_and_lie_minutes_ap
   }
 }
 
+BOOST_AUTO_TEST_CASE(one_slow_save_does_not_keep_the_next_task_from_saving) {
+  shared.slowness = 1e6;
+  TaskCheckpoint checkpoint = begin();
+  BOOST_TEST(work(checkpoint, 100, 10) < 200);
+}
+
 BOOST_AUTO_TEST_CASE(a_short_task_touches_no_file_unless_it_is_stopped) {
   TaskCheckpoint checkpoint = begin();
   work(checkpoint, 9, 0.1);
-  BOOST_TEST(!fs::exists(folder.path()));
+  BOOST_TEST(fs::is_empty(folder.path()));
   checkpoint.tries = {1, 0};
   checkpoint.offer({.steps = 9, .stopping = true}, state);
   BOOST_TEST((folder.progress() == std::vector<TaskProgress>{{"toy task", 2, 9, 99}}));
@@ -128,6 +135,7 @@ BOOST_AUTO_TEST_CASE(a_state_that_is_outdated_damaged_or_missing_is_not_loaded_a
 }
 
 BOOST_AUTO_TEST_CASE(a_folder_that_cannot_be_written_is_reported_once) {
+  fs::remove(folder.path());
   std::ofstream(folder.path()) << "a user's file";
   state = [this](Archive& archive) { archive(value); };
   TaskCheckpoint checkpoint = begin();

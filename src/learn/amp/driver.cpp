@@ -57,22 +57,22 @@ class Driver final : public Learner {
       : backend_(backend),
         budget_(budget_for(problem.model, problem.settings, problem.start())),
         graph_(problem, problem.setting("learn") != 0 ? with(problem.model, {{"delta", 0.0}}) : problem.model, basis_),
-        found_{problem.setting("learn") != 0 ? Em(problem.model, problem.seen.y) : Em(problem.model)} {
+        initial_{problem.setting("learn") != 0 ? Em(problem.model, problem.seen.y) : Em(problem.model)} {
     choose_spheres(graph_);
     if (needs_search(problem.model, problem.settings, problem.start())) {
       if (worth_turning(graph_)) basis_ = Basis::principal_axes(problem.seen.y);
-      opening_ = search(graph_, backend, found_.em, budget_.search);
+      initializer_ = search(graph_, backend, initial_.em, budget_.search);
     } else if (needs_peeling(problem.model, problem.start())) {
-      opening_ = peeling(graph_, [backend](const LearningProblem& level) { return driver(level, backend); });
+      initializer_ = peeling(graph_, [backend](const LearningProblem& level) { return driver(level, backend); });
     } else {
       begin_settling(budget_.settle);
     }
   }
 
   bool plan(std::int64_t steps) override {
-    if (opening_) {
-      if (opening_->plan(steps)) return true;
-      found_ = opening_->finish();
+    if (initializer_) {
+      if (initializer_->plan(steps)) return true;
+      initial_ = initializer_->finish();
       // The steps of a peeling are those of its levels' own budgets.
       begin_settling(steps + std::min(budget_.settle, budget_.total - std::min(steps, budget_.search)));
     }
@@ -84,28 +84,28 @@ class Driver final : public Learner {
   Learned finish(std::int64_t steps) override { return settling_->finish(steps); }
 
   void persist(Archive& archive) override {
-    archive(last_step_, found_);
-    if (opening_ && last_step_ > 0) begin_settling(last_step_);
+    archive(last_step_, initial_);
+    if (initializer_ && last_step_ > 0) begin_settling(last_step_);
     archive(stage());
   }
 
  private:
-  Steppable& stage() { return opening_ ? static_cast<Steppable&>(*opening_) : *settling_; }
+  Steppable& stage() { return initializer_ ? static_cast<Steppable&>(*initializer_) : *settling_; }
 
   void begin_settling(std::int64_t last_step) {
-    opening_.reset();
+    initializer_.reset();
     last_step_ = last_step;
-    if (found_.unreliable) graph_.levels.front().on_sphere = true;
-    settling_ = std::make_unique<Settling>(graph_, backend_, found_, last_step);
+    if (initial_.unreliable) graph_.levels.front().on_sphere = true;
+    settling_ = std::make_unique<Settling>(graph_, backend_, initial_, last_step);
   }
 
   Backend backend_;
   Budget budget_;
   Basis basis_;
   FactorGraph graph_;
-  Found found_;
+  Initialization initial_;
   std::int64_t last_step_ = 0;  ///< once settling has begun
-  std::unique_ptr<Opening> opening_;
+  std::unique_ptr<Initializer> initializer_;
   std::unique_ptr<Settling> settling_;
 };
 

@@ -15,8 +15,8 @@
 namespace spinodal {
 namespace {
 
-using full::Guidance;
 using full::Iteration;
+using full::StepOptions;
 
 /// The start without a copy of F. Noise is a share of the second moment of Z, and time a share of the annealing.
 constexpr Annealing kExtraNoise{.hot = 0.15, .warm = 0.015, .cold = 1e-4, .slow_share = 0.8};
@@ -25,7 +25,7 @@ constexpr std::int64_t kStepsWithFixedAtoms = 5;
 constexpr std::int64_t kStepsBetweenReplacements = 25;
 constexpr double kFirstReplacement = 0.3;
 
-Guidance guidance_at(std::int64_t step, std::int64_t annealed_steps) {
+StepOptions options_at(std::int64_t step, std::int64_t annealed_steps) {
   if (step >= annealed_steps) return {};
   return {.extra_noise = kExtraNoise.at(static_cast<double>(step) / static_cast<double>(annealed_steps)),
           .hold_f = step <= kStepsWithFixedAtoms};
@@ -78,7 +78,7 @@ Iteration first_iteration(const LearningProblem& problem, std::int64_t annealed_
     rescale(em.scale(), x.mean.values());
     x.variance *= em.scale() * em.scale();
   }
-  return {problem, f, x, em, guidance_at(0, annealed_steps)};
+  return {problem, f, x, em, options_at(0, annealed_steps)};
 }
 
 class FullAmp final : public Learner {
@@ -101,11 +101,11 @@ class FullAmp final : public Learner {
     }
     if (outcome_ != Outcome::out_of_steps || steps == most_steps_) return false;
     if (steps + 1 < annealed_steps_ && replaces_at(steps + 1, annealed_steps_)) amp_.replace_wasted_atom();
-    guidance_ = guidance_at(steps + 1, annealed_steps_);
+    options_ = options_at(steps + 1, annealed_steps_);
     return true;
   }
 
-  void step() override { amp_.step(guidance_); }
+  void step() override { amp_.step(options_); }
   void persist(Archive& archive) override { archive(amp_); }
   std::optional<Estimate> estimate() override {
     return amp_.diverged() ? std::nullopt : std::optional(amp_.estimate());
@@ -123,7 +123,7 @@ class FullAmp final : public Learner {
   std::int64_t most_steps_;
   std::int64_t annealed_steps_;
   Iteration amp_;
-  Guidance guidance_;
+  StepOptions options_;
   Outcome outcome_ = Outcome::out_of_steps;
 };
 

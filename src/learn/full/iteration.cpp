@@ -59,7 +59,7 @@ void advance(Factor& factor, double damping) {
 }  // namespace
 
 Iteration::Iteration(const LearningProblem& problem, const Belief& f, const Belief& x, const Em& em,
-                     const Guidance& guidance)
+                     const StepOptions& options)
     : problem_(problem),
       atoms_(problem.seen.atoms),
       damping_(problem.setting("damping")),
@@ -73,7 +73,7 @@ Iteration::Iteration(const LearningProblem& problem, const Belief& f, const Beli
   cavity_ = {zero, zero, zero};
   output_ = {zero, zero, zero};
   z_ = zero;
-  respond(guidance, 1);
+  respond(options, 1);
 }
 
 double Iteration::least_variance() const {
@@ -83,7 +83,7 @@ double Iteration::least_variance() const {
   return std::max(rounding, std::min(width * width, kMostVarianceForJump) * em_.power() - em_.noise());
 }
 
-void Iteration::respond(const Guidance& guidance, double damping) {
+void Iteration::respond(const StepOptions& options, double damping) {
   Cavity cavity = messages_.cavity(f_, x_);
   const double moved = squared_distance(cavity.product.values(), cavity_.product.values());
   cavity_.product = std::move(cavity.product);
@@ -93,7 +93,7 @@ void Iteration::respond(const Guidance& guidance, double damping) {
 
   const Observation& seen = problem_.seen;
   const double least = least_variance();
-  const double extra = guidance.extra_noise * em_.power();
+  const double extra = options.extra_noise * em_.power();
   double uncertainty = 0;
   const bool learning = problem_.setting("learn") != 0;
   Residuals plain;
@@ -117,16 +117,16 @@ void Iteration::respond(const Guidance& guidance, double damping) {
   misfit_ = plain.misfit().value_or(kNaN);
 }
 
-void Iteration::step(const Guidance& guidance) {
+void Iteration::step(const StepOptions& options) {
   advance(f_, damping_);
   advance(x_, damping_);
-  const bool f_moves = !messages_.f_known && !guidance.hold_f;
+  const bool f_moves = !messages_.f_known && !options.hold_f;
   const Field x_field = messages_.field_of_x(f_, x_, output_);
   const Field f_field = f_moves || x_offset_ != 0 ? messages_.field_of_f(f_, x_, output_) : Field{};
   update_x(x_field);
   if (f_moves) update_f(f_field);
   if (x_offset_ != 0) update_row_offsets(f_field);
-  respond(guidance, damping_);
+  respond(options, damping_);
 }
 
 void Iteration::update_x(const Field& field) {

@@ -7,7 +7,7 @@
 namespace spinodal::full {
 
 /// What a blind start changes in a step. The default is AMP as it is written.
-struct Guidance {
+struct StepOptions {
   double extra_noise = 0;  ///< added to the variance of Z, as a share of its second moment
   bool hold_f = false;     ///< F stays where it is
 };
@@ -18,9 +18,9 @@ struct Guidance {
 /// unstable. What it adds to each row of Z becomes one more atom, whose row of X is 1.
 class Iteration {
  public:
-  Iteration(const LearningProblem& problem, const Belief& f, const Belief& x, const Em& em, const Guidance& guidance);
+  Iteration(const LearningProblem& problem, const Belief& f, const Belief& x, const Em& em, const StepOptions& options);
 
-  void step(const Guidance& guidance);
+  void step(const StepOptions& options);
 
   /// A step of EM, as of the last step. True if the parameters are at rest, to that tolerance.
   bool learn_parameters(double tolerance);
@@ -36,7 +36,7 @@ class Iteration {
   void persist(Archive& archive);
 
  private:
-  void respond(const Guidance& guidance, double damping);
+  void respond(const StepOptions& options, double damping);
   void update_x(const Field& field);
   void update_f(const Field& field);
   void update_row_offsets(const Field& field);

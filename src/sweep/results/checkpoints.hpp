@@ -26,7 +26,7 @@ struct TaskProgress {
 };
 
 /// FILE.checkpoints, beside a results file, which holds a file for each unfinished task that has run for long.
-/// It is there only while it holds something. Nothing here throws.
+/// Rank 0 makes it, so a host that does not share the file system finds none, and leaves nothing. Nothing here throws.
 class CheckpointFolder {
  public:
   explicit CheckpointFolder(const std::filesystem::path& results_file);
@@ -34,13 +34,15 @@ class CheckpointFolder {
   const std::filesystem::path& path() const { return path_; }
 
   /// The file of the task with that identity.
-  static std::string name_for(const std::string& identity);
+  static std::string name_for(const std::string& algorithm, const std::string& identity);
 
-  std::vector<std::string> names() const;
+  /// Of all tasks, or of those of one algorithm.
+  std::vector<std::string> names(const std::optional<std::string>& algorithm = {}) const;
 
   /// Of the first of them whose files can be read.
   std::vector<TaskProgress> progress(std::size_t most = SIZE_MAX) const;
 
+  void make() const;
   void remove(const std::vector<std::string>& names) const;
 
   /// Removes what a killed run left half written, and then the folder if it is empty. Not while a task runs.

@@ -90,7 +90,7 @@ void Differences::compare_settings(const std::string& name, const Algorithm& sto
   compare<Setting>("method", stored.method.name, wanted.method.name, name);
   if (stored.method.name != wanted.method.name) return;
   for (const Key& key : wanted.method.keys) {
-    if (key.name == "timeout") continue;  // it decides which trials fail, and changes none that finished
+    if (!key.changes_results) continue;
     const auto was = find(stored.settings, key.name), is = find(wanted.settings, key.name);
     if (key.kind == Key::Kind::flag) compare(key.name, was != Value(0.0), is != Value(0.0), name);
     if (key.kind != Key::Kind::flag) compare(key.name, was, is, name);

@@ -39,15 +39,15 @@ struct Timing {
 
 /// What the sample of a lane showed.
 struct Sample {
-  std::vector<double> paces;  ///< seconds over cost, of tasks drawn in proportion to their cost
+  std::vector<double> corrections;  ///< seconds over cost, of tasks drawn in proportion to their cost
   double spent = 0;
   double once = 0;  ///< seconds that a process spends on tables which all the tasks share
   bool cut_short = false;
 
-  double pace() const {
+  double correction() const {
     double sum = 0;
-    for (const double one : paces) sum += one;
-    return paces.empty() ? 1 : sum / static_cast<double>(paces.size());
+    for (const double one : corrections) sum += one;
+    return corrections.empty() ? 1 : sum / static_cast<double>(corrections.size());
   }
 };
 
@@ -59,8 +59,8 @@ class Planner {
   void add(const Queue::Lane& lane, double budget) {
     const Sample sample = lane.urgent ? sample_theory(lane) : sample_trials(lane, budget);
     const Ticket& dearest = lane.by_cost.begin()->second.first;
-    plan_.seconds += sample.once + sample.pace() * lane.cost_left;
-    note_length(dearest, sample.pace() * dearest.cost);
+    plan_.seconds += sample.once + sample.correction() * lane.cost_left;
+    note_length(dearest, sample.correction() * dearest.cost);
     if (sample.cut_short) {
       plan_.warnings.push_back(
           fmt::format("tasks like the {} are too long to time here, so their estimate is rough", describe(dearest)));
@@ -98,19 +98,19 @@ class Planner {
     return timing.finished ? timing : Timing{limit};
   }
 
-  /// The stretch from that task on at which this share of the cost of the tasks within `most_cost` is reached.
-  static Queue::Stretch draw(const Queue::Lane& lane, double share, double most_cost) {
+  /// The block from that task on at which this share of the cost of the tasks within `most_cost` is reached.
+  static Queue::Block draw(const Queue::Lane& lane, double share, double most_cost) {
     const auto first = lane.by_cost.lower_bound(most_cost);
     const auto cost_of = [](const auto& entry) { return entry.first * static_cast<double>(entry.second.count); };
     double rest = 0;
     for (auto entry = first; entry != lane.by_cost.end(); ++entry) rest += share * cost_of(*entry);
     auto entry = first;
     for (; std::next(entry) != lane.by_cost.end() && rest >= cost_of(*entry); ++entry) rest -= cost_of(*entry);
-    Queue::Stretch stretch = entry->second;
-    const std::size_t skipped = std::min(static_cast<std::size_t>(rest / entry->first), stretch.count - 1);
-    stretch.first.index += skipped;
-    stretch.count -= skipped;
-    return stretch;
+    Queue::Block block = entry->second;
+    const std::size_t skipped = std::min(static_cast<std::size_t>(rest / entry->first), block.count - 1);
+    block.first.index += skipped;
+    block.count -= skipped;
+    return block;
   }
 
   static int samples_of(const Queue::Lane& lane) {
@@ -132,10 +132,10 @@ class Planner {
         seconds += timing.seconds;
         cost += ticket.cost;
       }
-      sample.paces.push_back(seconds / cost);
+      sample.corrections.push_back(seconds / cost);
       sample.spent += seconds;
     }
-    sample.once = std::max(cold - sample.pace() * first.cost, 0.0);
+    sample.once = std::max(cold - sample.correction() * first.cost, 0.0);
     return sample;
   }
 
@@ -143,7 +143,7 @@ class Planner {
     Sample sample;
     const double cheapest = lane.by_cost.rbegin()->first;
     for (int k = 0; k < samples_of(lane) && sample.spent < budget / 2; ++k) {
-      const Ticket ticket = draw(lane, spread(k), std::max(budget / 2 / sample.pace(), cheapest)).first;
+      const Ticket ticket = draw(lane, spread(k), std::max(budget / 2 / sample.correction(), cheapest)).first;
       const Timing timing = time_within(ticket, budget - sample.spent);
       if (!timing.failure.empty()) {
         plan_.warnings.push_back(fmt::format("the {} fails: {}", describe(ticket), timing.failure));
@@ -151,7 +151,7 @@ class Planner {
       }
       // Of a task that was stopped, only a lower bound is known.
       sample.cut_short = !timing.finished;
-      sample.paces.push_back(std::max(timing.seconds / ticket.cost, timing.finished ? 0 : sample.pace()));
+      sample.corrections.push_back(std::max(timing.seconds / ticket.cost, timing.finished ? 0 : sample.correction()));
       sample.spent += timing.seconds;
       note_length(ticket, timing.seconds);
     }

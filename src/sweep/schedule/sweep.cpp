@@ -55,7 +55,7 @@ struct Sweep::State : Agenda {
   }
 
   Progress progress;
-  bool saved = false;
+  bool backed_up = false;
   CheckpointFolder checkpoints{options.file};
   std::vector<std::string> spent;  ///< the checkpoints of the tasks that have finished since the last save
 };
@@ -83,11 +83,15 @@ std::string Sweep::briefing(double seconds_left) const {
 
 const CheckpointFolder& Sweep::checkpoints() const { return state_->checkpoints; }
 
-void Sweep::tidy_checkpoints() {
-  const bool starting_over = state_->options.fresh && !state_->saved;
-  const bool all_saved = up_to_date() || (state_->saved && state_->results.complete());
-  if (starting_over || all_saved) checkpoints().remove(checkpoints().names());
+void Sweep::open_checkpoints() {
+  const auto give_up = [&](const std::vector<std::string>& names) {
+    checkpoints().remove(names);
+    state_->results.checkpoints.clear();
+  };
+  if (state_->options.fresh) give_up(checkpoints().names());
+  for (const std::string& algorithm : state_->options.redo) give_up(checkpoints().names(algorithm));
   checkpoints().tidy();
+  if (state_->job.trials.size() + state_->job.bisections.size() > 0) checkpoints().make();
 }
 
 std::optional<std::string> Sweep::next(double seconds_left) {
@@ -126,10 +130,10 @@ Progress Sweep::progress() const {
 
 std::optional<std::filesystem::path> Sweep::save() {
   std::optional<std::filesystem::path> backup;
-  if (state_->stored == Stored::superseded && !state_->saved) backup = store::back_up(state_->options.file);
-  state_->saved = true;
+  if (state_->stored == Stored::superseded && !state_->backed_up) backup = store::back_up(state_->options.file);
+  state_->backed_up = true;
   std::vector<std::string>& kept = state_->results.checkpoints;
-  kept = state_->results.complete() ? std::vector<std::string>() : checkpoints().names();
+  kept = checkpoints().names();
   for (const std::string& name : state_->spent) std::erase(kept, name);
   write_results(state_->options.file, state_->job, state_->results);
   checkpoints().remove(std::exchange(state_->spent, {}));

@@ -55,8 +55,8 @@ class Sweep {
 
   const CheckpointFolder& checkpoints() const;
 
-  /// Removes the checkpoints that are of no more use. Only while no task runs.
-  void tidy_checkpoints();
+  /// Before the first task: gives up the checkpoints of what is computed again, and makes their folder if need be.
+  void open_checkpoints();
 
   /// Theory first; then the longest trial that fits the time left or, if none does, the shortest. Nothing once every
   /// task has been handed out, though take() may put back what a worker left undone.

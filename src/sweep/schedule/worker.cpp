@@ -15,16 +15,17 @@ constexpr double kLongestBatchSeconds = 0.5;
 
 double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
-Answer attempt(const Study& study, const Task& task, const Resources& resources) {
+/// Nothing if a stop has interrupted it.
+std::optional<Answer> attempt(const Study& study, const Task& task, const Resources& resources) {
   try {
     return study.compute(task, resources);
   } catch (const Interruption&) {
-    return {.interrupted = true};
+    return std::nullopt;
   } catch (const std::bad_alloc&) {
-    return {.failure = "out of memory; use fewer ranks on a host, or smaller sizes"};
+    return Answer{.failure = "out of memory; use fewer ranks on a host, or smaller sizes"};
   } catch (const std::exception& error) {
     // The signal that stops a run may also have ended an external program, which is then not at fault.
-    return {.failure = error.what(), .interrupted = resources.stop.stop_requested()};
+    return resources.stop.stop_requested() ? std::nullopt : std::optional(Answer{.failure = error.what()});
   }
 }
 
@@ -52,10 +53,10 @@ std::string Worker::compute(const std::string& batch, const std::stop_token& sto
     const double began = now();
     Checkpointing& checkpointing = state_->checkpointing;
     checkpointing.file.clear();
-    Answer answer =
+    std::optional<Answer> answer =
         attempt(*state_->studies.at(task.ticket.study), task, {state_->briefing.threads, stop, checkpointing});
-    if (answer.interrupted) break;
-    pack_reply(replies, {now() - began, answer.failure, answer.rows.bytes(), checkpointing.file});
+    if (!answer) break;
+    pack_reply(replies, {now() - began, answer->failure, answer->rows.bytes(), checkpointing.file});
     if (now() - batch_began > kLongestBatchSeconds) break;
   }
   return std::move(replies.bytes());

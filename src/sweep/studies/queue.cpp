@@ -34,26 +34,28 @@ void Queue::put_back(const Ticket& ticket) {
   auto& by_cost = lanes_[ticket.lane].by_cost;
   const auto after = by_cost.upper_bound(ticket.cost);
   if (after != by_cost.begin()) {
-    Stretch& last = std::prev(after)->second;
+    Block& last = std::prev(after)->second;
     const bool alike = last.first.cost == ticket.cost && last.first.bytes == ticket.bytes;
     if (alike && last.first.index + last.count == ticket.index) {
       ++last.count;
       return;
     }
   }
-  by_cost.emplace_hint(after, ticket.cost, Stretch{ticket});
+  by_cost.emplace_hint(after, ticket.cost, Block{ticket});
 }
 
 std::pair<Queue::Lane*, double> Queue::choose(double seconds_left) {
   std::pair<Lane*, double> longest_fit;
   std::pair<Lane*, double> shortest;
-  const auto seconds = [](const std::pair<Lane*, double>& choice) { return choice.first->pace() * choice.second; };
+  const auto seconds = [](const std::pair<Lane*, double>& choice) {
+    return choice.first->correction() * choice.second;
+  };
   for (Lane& lane : lanes_) {
     if (lane.by_cost.empty()) continue;
     if (lane.urgent) return {&lane, kInfinity};
     const std::pair least{&lane, lane.by_cost.rbegin()->first};
     if (!shortest.first || seconds(least) < seconds(shortest)) shortest = least;
-    if (const auto fit = lane.by_cost.lower_bound(seconds_left / lane.pace()); fit != lane.by_cost.end()) {
+    if (const auto fit = lane.by_cost.lower_bound(seconds_left / lane.correction()); fit != lane.by_cost.end()) {
       const std::pair most{&lane, fit->first};
       if (!longest_fit.first || seconds(most) > seconds(longest_fit)) longest_fit = most;
     }
@@ -67,16 +69,16 @@ std::vector<Ticket> Queue::take(double seconds_left, int ranks) {
   if (!lane) return {};
   const double fair_share = this->seconds_left() / (kBatchesLeftPerRank * ranks);
   const bool measured = lane->cost_done > 0;
-  double room = measured ? std::clamp(fair_share, kLeastBatchSeconds, kBatchSeconds) / lane->pace() : 0;
+  double room = measured ? std::clamp(fair_share, kLeastBatchSeconds, kBatchSeconds) / lane->correction() : 0;
 
   std::vector<Ticket> batch;
   auto next = lane->by_cost.lower_bound(most_cost);
   do {
-    Stretch& stretch = next->second;
-    batch.push_back(stretch.first);
-    room -= stretch.first.cost;
-    ++stretch.first.index;
-    if (--stretch.count == 0) next = lane->by_cost.erase(next);
+    Block& block = next->second;
+    batch.push_back(block.first);
+    room -= block.first.cost;
+    ++block.first.index;
+    if (--block.count == 0) next = lane->by_cost.erase(next);
   } while (next != lane->by_cost.end() && next->first <= room && batch.size() < kMostTasksInBatch);
   return batch;
 }
@@ -95,27 +97,27 @@ bool Queue::unfinished() const {
 
 double Queue::seconds_left() const {
   double seconds = 0;
-  for (const Lane& lane : lanes_) seconds += lane.pace() * lane.cost_left;
+  for (const Lane& lane : lanes_) seconds += lane.correction() * lane.cost_left;
   return seconds;
 }
 
 double Queue::shortest() const {
   double seconds = kInfinity;
   for (const Lane& lane : lanes_) {
-    if (!lane.by_cost.empty()) seconds = std::min(seconds, lane.pace() * lane.by_cost.rbegin()->first);
+    if (!lane.by_cost.empty()) seconds = std::min(seconds, lane.correction() * lane.by_cost.rbegin()->first);
   }
   return std::isinf(seconds) ? 0 : seconds;
 }
 
 std::vector<Ticket> Queue::largest(std::size_t count) const {
-  std::vector<const Stretch*> stretches;
+  std::vector<const Block*> stretches;
   for (const Lane& lane : lanes_) {
     for (const auto& entry : lane.by_cost) stretches.push_back(&entry.second);
   }
-  std::ranges::stable_sort(stretches, std::greater<>(), [](const Stretch* stretch) { return stretch->first.bytes; });
+  std::ranges::stable_sort(stretches, std::greater<>(), [](const Block* block) { return block->first.bytes; });
   std::vector<Ticket> tickets;
-  for (const Stretch* stretch : stretches) {
-    tickets.insert(tickets.end(), std::min(stretch->count, count - tickets.size()), stretch->first);
+  for (const Block* block : stretches) {
+    tickets.insert(tickets.end(), std::min(block->count, count - tickets.size()), block->first);
   }
   return tickets;
 }

@@ -21,21 +21,21 @@ struct Ticket {
 class Queue {
  public:
   /// `count` tasks with consecutive indices, and otherwise equal.
-  struct Stretch {
+  struct Block {
     Ticket first;
     std::size_t count = 1;
   };
 
   struct Lane {
     std::size_t study = 0;
-    bool urgent = false;                                     ///< is emptied before any other
-    std::multimap<double, Stretch, std::greater<>> by_cost;  ///< pending
-    std::size_t unfinished = 0;                              ///< pending or out
-    double cost_left = 0;                                    ///< of those
+    bool urgent = false;                                   ///< is emptied before any other
+    std::multimap<double, Block, std::greater<>> by_cost;  ///< pending
+    std::size_t unfinished = 0;                            ///< pending or out
+    double cost_left = 0;                                  ///< of those
     double cost_done = 0;
     double seconds_done = 0;
 
-    double pace() const { return cost_done > 0 ? seconds_done / cost_done : 1; }
+    double correction() const { return cost_done > 0 ? seconds_done / cost_done : 1; }
   };
 
   std::size_t add_lane(std::size_t study, bool urgent);

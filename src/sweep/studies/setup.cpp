@@ -39,8 +39,13 @@ Demand Setup::demand() const {
 
 TaskCheckpoint::Identity Setup::identity(const std::string& description, const std::string& more, int threads) const {
   const char* kind = bisection ? "bisection" : start == Start::blind ? "blind" : "informed";
-  return {.name = fmt::format("{} {} {} {}", kind, student_seed(teacher, instance), teacher.pi, name),
-          .conditions = fmt::format("{} {} {} {}", settings_text(entry), algorithm.method.revision, threads, more),
+  JobAlgorithm deciding = entry;
+  for (const Key& key : algorithm.method.keys) {
+    if (!key.changes_results) deciding.algorithm.settings[key.name] = 0.0;
+  }
+  return {.file = CheckpointFolder::name_for(
+              name, fmt::format("{} {} {}", kind, student_seed(teacher, instance), teacher.pi)),
+          .conditions = fmt::format("{} {} {} {}", settings_text(deciding), algorithm.method.revision, threads, more),
           .description = description,
           .most_steps = demand().most_steps};
 }

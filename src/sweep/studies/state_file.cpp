@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
-#include <functional>
 #include <system_error>
 
 #include "store/files.hpp"
@@ -14,18 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::streamsize kBlockBytes = 1 << 18;
-
-class Bytes final : public Archive {
- public:
-  explicit Bytes(std::function<void(char*, std::streamsize)> pass) : pass_(std::move(pass)) {}
-
- private:
-  void transfer_bytes(std::span<std::byte> bytes) override {
-    pass_(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes));
-  }
-
-  std::function<void(char*, std::streamsize)> pass_;
-};
 
 /// Of the first so many bytes of a file.
 std::size_t hash_of(const fs::path& file, std::streamsize size) {
@@ -48,10 +35,9 @@ std::size_t fingerprint(const std::string& conditions) {
 
 void save_state(const fs::path& file, const TaskProgress& progress, const std::string& conditions,
                 const Persist& state) {
-  fs::create_directory(file.parent_path());
   store::Replacement replacement(file);
   std::ofstream out(replacement.path(), std::ios::binary);
-  Bytes archive([&](const char* data, std::streamsize size) { out.write(data, size); });
+  Archive archive([&](const char* data, std::streamsize size) { out.write(data, size); });
   progress.write(out);
   std::size_t hash = fingerprint(conditions);
   archive(hash);
@@ -66,7 +52,7 @@ void save_state(const fs::path& file, const TaskProgress& progress, const std::s
 Loading load_state(const fs::path& file, const std::string& conditions, const Persist& state) {
   std::ifstream in(file, std::ios::binary);
   if (!in) return Loading::missing;
-  Bytes archive([&](char* data, std::streamsize size) { in.read(data, size); });
+  Archive archive([&](char* data, std::streamsize size) { in.read(data, size); });
   std::size_t hash = 0;
   const std::streamsize size = in.seekg(-std::streamoff{sizeof hash}, std::ios::end).tellg();
   archive(hash);
@@ -80,7 +66,7 @@ Loading load_state(const fs::path& file, const std::string& conditions, const Pe
 
 double state_bytes(const Persist& state) {
   double total = 0;
-  Bytes archive([&](const char* /*data*/, std::streamsize size) { total += static_cast<double>(size); });
+  Archive archive([&](const char* /*data*/, std::streamsize size) { total += static_cast<double>(size); });
   state(archive);
   return total;
 }

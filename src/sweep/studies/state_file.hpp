@@ -9,7 +9,7 @@
 // A checkpoint's file: the task's progress as text, a hash of the conditions, the state, and a hash of the state.
 namespace spinodal::sweep {
 
-/// Replaces the file in one step, and makes its folder. `conditions` is all that must be the same for the state to be
+/// Replaces the file in one step. `conditions` is all that must be the same for the state to be
 /// of use, beside the program itself. Throws std::system_error.
 void save_state(const std::filesystem::path& file, const TaskProgress& progress, const std::string& conditions,
                 const Persist& state);

@@ -46,7 +46,6 @@ class Answer {
 
   Packer rows;
   std::string failure;
-  bool interrupted = false;
 };
 
 struct Resources {
@@ -77,6 +76,7 @@ class Study {
   /// Where the job asks for that task.
   virtual std::string place(std::size_t index) const = 0;
 
+  /// Throws Interruption if a stop keeps it from finishing.
   virtual Answer compute(const Task& task, const Resources& resources) const = 0;
 };
 

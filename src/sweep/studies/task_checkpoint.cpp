@@ -15,6 +15,9 @@ namespace {
 constexpr double kShortestPeriod = 1;
 constexpr double kPeriodOverCost = 60;
 
+/// The cost of a task's first save is only a guess, which may delay it by no more than this.
+constexpr double kLongestFirstPeriod = 180;
+
 /// Less work than this is not saved even before a stop.
 constexpr double kLeastWork = 0.05;
 
@@ -26,18 +29,22 @@ constexpr double kBytesPerSecond = 300e6;
 
 TaskCheckpoint::TaskCheckpoint(Checkpointing& shared, std::function<Identity()> identify)
     : shared_(shared), identify_(std::move(identify)), saved_at_(shared.clock()) {
-  if (!shared.expected.empty() && shared.expected.contains(CheckpointFolder::name_for(identify_().name))) {
+  if (!shared.expected.empty() && shared.expected.contains(identify_().file)) {
     load([](Archive& /*archive*/) {});
   }
 }
 
-void TaskCheckpoint::load(const Persist& state) {
-  const Identity task = identify_();
-  shared_.file = CheckpointFolder::name_for(task.name);
-  const Loading loading = load_state(shared_.folder / shared_.file, task.conditions, [&](Archive& archive) {
+Persist TaskCheckpoint::with_tries(const Persist& state) {
+  return [&](Archive& archive) {
     archive(tries);
     state(archive);
-  });
+  };
+}
+
+void TaskCheckpoint::load(const Persist& state) {
+  const Identity task = identify_();
+  shared_.file = task.file;
+  const Loading loading = load_state(shared_.folder / shared_.file, task.conditions, with_tries(state));
   stored_ = loading == Loading::done;
   if (stored_) return;
   const char* fault = loading == Loading::missing   ? "is missing"
@@ -59,8 +66,9 @@ void TaskCheckpoint::offer(const Moment& moment, const Persist& state) {
   const auto is_due = [&] {
     // A long step is cut off by a stop, so the last chance comes before it.
     const bool closing = !saved_for_deadline_ && now + 2 * (moment.step_seconds + cost_) > shared_.deadline;
-    return now - saved_at_ >= (moment.stopping || closing ? std::max(kLeastWork, cost_)
-                                                          : std::max(kShortestPeriod, kPeriodOverCost * cost_));
+    const double period =
+        std::clamp(kPeriodOverCost * cost_, kShortestPeriod, has_saved_ ? kInfinity : kLongestFirstPeriod);
+    return now - saved_at_ >= (moment.stopping || closing ? std::clamp(cost_, kLeastWork, period) : period);
   };
   if (shared_.folder.empty() || !is_due()) return;
   const double usual = kLatency + state_bytes(state) / kBytesPerSecond;
@@ -69,6 +77,7 @@ void TaskCheckpoint::offer(const Moment& moment, const Persist& state) {
 
   save(moment.steps, state);
   saved_at_ = shared_.clock();
+  has_saved_ = true;
   cost_ = saved_at_ - now;
   shared_.slowness = cost_ / usual;
   saved_for_deadline_ = saved_at_ + 2 * moment.step_seconds + cost_ > shared_.deadline;
@@ -76,17 +85,15 @@ void TaskCheckpoint::offer(const Moment& moment, const Persist& state) {
 
 void TaskCheckpoint::save(std::int64_t steps, const Persist& state) {
   const Identity task = identify_();
-  shared_.file = CheckpointFolder::name_for(task.name);
+  shared_.file = task.file;
   try {
     save_state(shared_.folder / shared_.file, {task.description, std::ssize(tries), steps, task.most_steps},
-               task.conditions, [&](Archive& archive) {
-                 archive(tries);
-                 state(archive);
-               });
+               task.conditions, with_tries(state));
   } catch (const std::system_error& error) {
     if (std::exchange(shared_.warned, true)) return;
-    shared_.warn(fmt::format("warning: cannot write a checkpoint in {}: {}; a stop will lose the trial's work",
-                             shared_.folder.string(), error.code().message()));
+    shared_.warn(
+        fmt::format("warning: cannot write a checkpoint in {}: {}; a stop will lose the work of this rank's trial",
+                    shared_.folder.string(), error.code().message()));
   }
 }
 

@@ -29,7 +29,7 @@ struct Checkpointing {
 class TaskCheckpoint final : public Checkpoint {
  public:
   struct Identity {
-    std::string name;        ///< tells the task from all others, however its job grows
+    std::string file;        ///< stays the same however the job grows
     std::string conditions;  ///< all else that its state depends on
     std::string description;
     std::int64_t most_steps = 0;
@@ -45,6 +45,7 @@ class TaskCheckpoint final : public Checkpoint {
   void offer(const Moment& moment, const Persist& state) override;
 
  private:
+  Persist with_tries(const Persist& state);
   void load(const Persist& state);
   void save(std::int64_t steps, const Persist& state);
 
@@ -53,6 +54,7 @@ class TaskCheckpoint final : public Checkpoint {
   bool stored_ = false;  ///< a sound file is yet to be restored
   double saved_at_;      ///< or when the task began
   double cost_ = 0;      ///< of a save, as last foreseen
+  bool has_saved_ = false;
   bool saved_for_deadline_ = false;
 };
 

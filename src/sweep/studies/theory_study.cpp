@@ -164,13 +164,13 @@ class TheoryStudy final : public Study {
       line = solve_line(parameters, job_.along, std::span(values).first(one_curve ? values.size() : 0), job_.success,
                         resources.stop);
     }
-    if (resources.stop.stop_requested()) return {.interrupted = true};
+    check_stop(resources.stop);
     const auto parameters_at = [&](std::size_t i) { return with(parameters, {{job_.along, values[i]}}); };
 
     Answer answer;
     if (with_line) add_line(answer, task.cells.front(), parameters, line.thresholds);
     for (std::size_t i = 0; i < points.size(); ++i) {
-      if (resources.stop.stop_requested()) return {.interrupted = true};
+      check_stop(resources.stop);
       if (!one_curve) line.points.push_back(predict(parameters_at(i), job_.success));
       const Prediction& prediction = line.points[i];
       const double rie = job_.rie ? rie_mse_z(parameters_at(i)) : kNaN;

@@ -100,7 +100,7 @@ class TrialStudy final : public Study {
     });
     const TrialResult result = run_trial(setup.teacher, setup.instance, setup.algorithm,
                                          {setup.start, trace, resources.threads, resources.stop, &checkpoint});
-    if (result.outcome == Outcome::interrupted) return {.interrupted = true};
+    if (result.outcome == Outcome::interrupted) throw Interruption{};
 
     Answer answer;
     const auto status = static_cast<std::int8_t>(result.outcome);

@@ -25,8 +25,8 @@ class Patience {
 
   /// True if it is the best so far.
   bool record(const Diagnosis& diagnosis, std::int64_t step) {
-    const Standing now{diagnosis.cost - (diagnosis.clean() ? kCostNoise : 0), diagnosis.uses, diagnosis.locked,
-                       diagnosis.clean()};
+    const Record now{diagnosis.cost - (diagnosis.clean() ? kCostNoise : 0), diagnosis.uses, diagnosis.locked,
+                     diagnosis.clean()};
     const bool best = now.cost < best_.cost;
     const bool helped = now.cost < best_.cost - kCostNoise || (best && now.clean && !best_.clean);
     fruitless_ = helped || !locked_ ? 0 : fruitless_ + 1;
@@ -52,7 +52,7 @@ class Patience {
   static constexpr double kScarceSamples = 6;
   static constexpr double kLeastShare = 0.15;
 
-  struct Standing {
+  struct Record {
     double cost = kInfinity;  ///< with a bonus for being clean
     double uses = 0;
     bool locked = false;
@@ -60,7 +60,7 @@ class Patience {
   };
 
   double steps_;
-  Standing best_;
+  Record best_;
   bool locked_ = false;
   int fruitless_ = 0;  ///< coolings of a locked dictionary since the last that helped
   double gained_cost_ = kInfinity;

@@ -30,7 +30,7 @@ void snap(Matrix& hidden, const Activation& g, double margin) {
   }
 }
 
-class Peeling final : public Opening {
+class Peeling final : public Initializer {
  public:
   Peeling(const FactorGraph& graph, MakeLearner one_layer) : graph_(graph), one_layer_(std::move(one_layer)) {
     begin_level();
@@ -48,7 +48,7 @@ class Peeling final : public Opening {
 
   void step() override { learner_->step(); }
   std::optional<Estimate> estimate() override { return std::nullopt; }
-  Found finish() override { return {Em(graph_.parameters), std::move(starts_)}; }
+  Initialization finish() override { return {Em(graph_.parameters), std::move(starts_)}; }
 
   void persist(Archive& archive) override {
     const std::size_t level = starts_.size();
@@ -121,7 +121,7 @@ std::vector<Parameters> stand_ins(const Parameters& model) {
   return levels;
 }
 
-std::unique_ptr<Opening> peeling(const FactorGraph& graph, const MakeLearner& one_layer) {
+std::unique_ptr<Initializer> peeling(const FactorGraph& graph, const MakeLearner& one_layer) {
   return std::make_unique<Peeling>(graph, one_layer);
 }
 

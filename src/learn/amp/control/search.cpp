@@ -20,8 +20,8 @@ namespace {
 /// Up to this density, the zeros of X say more about the atoms than the law of the rest does.
 constexpr double kDensestStandIn = 0.5;
 
-/// A step is restless if it changes Z by more than the variance of an entry of Y and this share of the power.
-constexpr double kRestless = 0.05;
+/// A step is unstable if it changes Z by more than the variance of an entry of Y and this share of the power.
+constexpr double kUnstableChange = 0.05;
 
 /// The Bayes-optimal steps before a diagnosis go on until V falls by less than this share in an undamped step's time.
 constexpr double kRelaxedFall = 0.02;
@@ -48,7 +48,7 @@ Matrix in_order_of(const Matrix& copy, const Matrix& f, bool signs_are_free) {
   return ordered;
 }
 
-class Search final : public Opening {
+class Search final : public Initializer {
  public:
   Search(const FactorGraph& graph, Backend backend, const Em& em, std::int64_t most_steps)
       : problem_(graph.problem),
@@ -83,7 +83,7 @@ class Search final : public Opening {
   std::optional<Estimate> estimate() override { return engine_->estimate(options_); }
   void persist(Archive& archive) override { archive(now_, best_, *engine_); }
 
-  Found finish() override {
+  Initialization finish() override {
     engine_.reset();
     const Matrix& copy = problem_.seen.f_copy;
     if (!copy.empty()) best_ = in_order_of(graph_.basis.coordinates(copy), best_, x_prior_.mean() == 0);
@@ -106,7 +106,7 @@ class Search final : public Opening {
     // Of the present cycle.
     Cooling cooling;
     std::int64_t length = 0;
-    std::int64_t restless = 0;
+    std::int64_t unstable_steps = 0;
     bool relaxing = false;  ///< the cooling is over
     std::int64_t time = 0;  ///< the steps of the cooling, or of the relaxation
     double variance_before = kInfinity;
@@ -118,14 +118,14 @@ class Search final : public Opening {
   bool learning() const { return problem_.setting("learn") != 0; }
 
   /// Whether the density and the scale of X can be tempered.
-  bool pliable() const { return graph_.model.x_prior.gauss_bernoulli() && graph_.model.x_prior.density() < 1; }
+  bool temperable() const { return graph_.model.x_prior.gauss_bernoulli() && graph_.model.x_prior.density() < 1; }
 
   StepOptions options_for(const Cooling& cooling) const {
     const Tempering tempering = now_.relaxing
                                     ? Tempering{.noise = schedule_.diagnosis_noise}
                                     : cooling.at(static_cast<double>(now_.time) / static_cast<double>(now_.length));
     const Em& em = now_.em;
-    const double slab = pliable() ? em.law_power() * tempering.power / tempering.density : 1;
+    const double slab = temperable() ? em.law_power() * tempering.power / tempering.density : 1;
     const double own_noise = least_noise(graph_.model);
     const double start_noise = schedule_.first_noise * std::exp(-now_.age / schedule_.first_noise_steps);
     const double true_noise = learning() ? em.noise() : own_noise + graph_.sphere_noise() * em.power();
@@ -135,7 +135,7 @@ class Search final : public Opening {
     return {.damping = damping,
             .extra_noise = std::max((tempering.noise + start_noise) * em.power(), true_noise) - own_noise,
             .hold_f = now_.age < schedule_.held_steps,
-            .x_density = em.density() * (pliable() ? tempering.density : 1),
+            .x_density = em.density() * (temperable() ? tempering.density : 1),
             .x_scale = em.scale() * std::sqrt(slab),
             .onsager = tempering.onsager,
             .precision = tempering.precision,
@@ -158,7 +158,7 @@ class Search final : public Opening {
     const bool second = now_.loose_coolings % 2 == 1;
     if (locked && now_.patience.turn() == 0) return schedule_.mild;
     const bool discrete = graph_.model.x_prior.information_dimension() == 0;
-    if (!pliable()) return discrete && !locked && second ? schedule_.melting : schedule_.thermal;
+    if (!temperable()) return discrete && !locked && second ? schedule_.melting : schedule_.thermal;
     const bool plenty = now_.em.density() * samples() >= kPlentyOfUses;
     if (locked) return now_.patience.turn() == (plenty ? 1 : 2) ? schedule_.thermal : schedule_.sparse;
     return plenty && second ? schedule_.broad : schedule_.sparse;
@@ -174,7 +174,7 @@ class Search final : public Opening {
     const double length = std::min(schedule_.first_length * std::pow(schedule_.lengthening, before),
                                    locked ? schedule_.longest_locked : schedule_.longest);
     now_.length = std::min<std::int64_t>(std::llround(length), left() - kLeastRelaxingSteps);
-    now_.time = now_.restless = 0;
+    now_.time = now_.unstable_steps = 0;
     now_.relaxing = false;
     return now_.length > 0 || begin_relaxing();
   }
@@ -195,13 +195,13 @@ class Search final : public Opening {
 
   bool review() {
     // A tempered prior misjudges the residuals on purpose, so they are no sign of an instability.
-    if (pliable() ? now_.damping.blown_up(now_.last) : !now_.damping.adapt(now_.last)) return retreat();
+    if (temperable() ? now_.damping.blown_up(now_.last) : !now_.damping.adapt(now_.last)) return retreat();
     return now_.relaxing ? review_relaxing() : review_cooling();
   }
 
   bool review_cooling() {
     const bool late = 2 * now_.time > now_.length;
-    if (late && now_.last.change > 1 / now_.last.h + kRestless * now_.em.power()) ++now_.restless;
+    if (late && now_.last.change > 1 / now_.last.h + kUnstableChange * now_.em.power()) ++now_.unstable_steps;
     const auto period = static_cast<std::int64_t>(schedule_.replacement_period);
     if (now_.time % period == 0 && now_.time + period / 2 <= now_.length && !rotation_free(problem_.model)) {
       const Summary summary = engine_->summary();
@@ -210,7 +210,7 @@ class Search final : public Opening {
       if (atom) renew_atom(*atom, *engine_, summary);
     }
     if (now_.time < now_.length) return true;
-    const bool unstable = pliable() && 4 * now_.restless > now_.length;
+    const bool unstable = temperable() && 4 * now_.unstable_steps > now_.length;
     return unstable && problem_.setting("damping") == 0 ? retreat() : begin_relaxing();
   }
 
@@ -264,8 +264,8 @@ class Search final : public Opening {
 
 }  // namespace
 
-std::unique_ptr<Opening> search(const FactorGraph& graph, const Backend& backend, const Em& em,
-                                std::int64_t most_steps) {
+std::unique_ptr<Initializer> search(const FactorGraph& graph, const Backend& backend, const Em& em,
+                                    std::int64_t most_steps) {
   return std::make_unique<Search>(graph, backend, em, most_steps);
 }
 

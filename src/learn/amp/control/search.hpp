@@ -1,12 +1,12 @@
 #pragma once
 
-#include "learn/amp/control/opening.hpp"
+#include "learn/amp/control/initializer.hpp"
 
 namespace spinodal::amp {
 
 /// Looks for the dictionary of one layer, by cycles of cooling, diagnosis and repair that go on for as long as they
 /// help (docs/amp.md, "The search"). With the setting "learn", the graph's model must have no noise of its own.
-std::unique_ptr<Opening> search(const FactorGraph& graph, const Backend& backend, const Em& em,
-                                std::int64_t most_steps);
+std::unique_ptr<Initializer> search(const FactorGraph& graph, const Backend& backend, const Em& em,
+                                    std::int64_t most_steps);
 
 }  // namespace spinodal::amp

@@ -24,9 +24,9 @@ constexpr double kDoubleFloor = 1e-16;
 /// R, which is a sixteenth of what one wrong entry makes, none would be left, and X would slip.
 constexpr double kDiscreteFloor = 0.25;
 
-/// A fresh X starts with this much noise, which falls by kThawRate in a unit of time. F waits for kHoldTime.
-constexpr double kFirstThaw = 0.02;
-constexpr double kThawRate = 0.85;
+/// A fresh X starts with this much noise, which falls by kNoiseDecay in a unit of time. F waits for kHoldTime.
+constexpr double kFirstNoise = 0.02;
+constexpr double kNoiseDecay = 0.85;
 constexpr double kHoldTime = 10;
 
 /// EM leaves the noise alone for this long, while V comes down from the prior's.
@@ -71,31 +71,31 @@ Precision precision_for(const Model& model, double noise, double power) {
   return resolves && noise < kLeastSingleNoise * power ? Precision::float64 : Precision::float32;
 }
 
-Settling::Settling(const FactorGraph& graph, Backend backend, const Found& found, std::int64_t last_step)
+Settling::Settling(const FactorGraph& graph, Backend backend, const Initialization& initial, std::int64_t last_step)
     : graph_(graph),
       backend_(std::move(backend)),
-      found_(found),
+      initial_(initial),
       last_step_(last_step),
       layered_(graph.levels.size() > 1),
       learning_(graph.problem.setting("learn") != 0),
-      fresh_x_(!found.starts.empty() && found.starts.back().input.mean.empty()),
-      power_(layered_ ? graph.levels.front().power : found.em.power()),
+      fresh_x_(!initial.starts.empty() && initial.starts.back().input.mean.empty()),
+      power_(layered_ ? graph.levels.front().power : initial.em.power()),
       // Between layers the hidden units' posterior takes most of the time, so single precision would gain nothing.
       precision_(layered_ ? Precision::float64
                           : precision_for(graph.model, learning_ ? graph.problem.model.delta : least_noise(graph.model),
                                           power_)),
       floor_(std::max(noise_floor(graph, precision_) * power_ - least_noise(graph.model), 0.0)),
       damping_(graph.problem.setting("damping"), graph.problem.setting("tolerance"), power_),
-      now_{.em = found.em} {
+      now_{.em = initial.em} {
   begin_try();
 }
 
 void Settling::begin_try() {
   engine_.reset();
-  engine_ = backend_(graph_, found_.starts.empty() ? plain_starts(graph_) : found_.starts, precision_);
-  now_ = {.em = found_.em,
+  engine_ = backend_(graph_, initial_.starts.empty() ? plain_starts(graph_) : initial_.starts, precision_);
+  now_ = {.em = initial_.em,
           .sphere_noise = graph_.sphere_noise() * power_,
-          .thaw = fresh_x_ ? kFirstThaw * power_ : 0,
+          .annealed_noise = fresh_x_ ? kFirstNoise * power_ : 0,
           .steady_noise = floor_};
 }
 
@@ -126,11 +126,11 @@ void Settling::prepare_step() {
       now_.steady_noise = floor_;
     }
   }
-  const bool thawing = now_.thaw > whole_noise;
+  const bool annealing = now_.annealed_noise > whole_noise;
   options.damping = damping_.factor();
-  options.extra_noise = thawing ? now_.thaw - own_noise : now_.steady_noise;
+  options.extra_noise = annealing ? now_.annealed_noise - own_noise : now_.steady_noise;
   options.hold_f = fresh_x_ && now_.time < kHoldTime;
-  now_.transient = thawing || options.hold_f;
+  now_.transient = annealing || options.hold_f;
 }
 
 void Settling::step() {
@@ -140,14 +140,14 @@ void Settling::step() {
 
 std::optional<Outcome> Settling::review() {
   std::optional<Outcome> outcome;
-  now_.thaw *= std::pow(kThawRate, damping_.factor());
+  now_.annealed_noise *= std::pow(kNoiseDecay, damping_.factor());
   if (now_.transient) {
     if (!damping_.adapt(now_.last)) return Outcome::diverged;
     engine_->activity();  // which EM must not learn from
   } else if (now_.last.variance < now_.sphere_noise) {
     // Once the sphere costs more than what is still unknown, a discrete X is sure enough to set the norms.
     now_.options.free_norms = true;
-    now_.thaw = std::exchange(now_.sphere_noise, 0);
+    now_.annealed_noise = std::exchange(now_.sphere_noise, 0);
     now_.watching = false;
   } else {
     // A step reports the change of the one before, so the first that is watched must not pass for a fixed point.

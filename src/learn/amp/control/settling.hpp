@@ -1,7 +1,7 @@
 #pragma once
 
 #include "learn/amp/control/damping.hpp"
-#include "learn/amp/control/opening.hpp"
+#include "learn/amp/control/initializer.hpp"
 
 namespace spinodal::amp {
 
@@ -12,8 +12,8 @@ Precision precision_for(const Model& model, double noise, double power);
 /// model must then have no noise of its own. After a divergence it starts again with more damping.
 class Settling final : public Learner {
  public:
-  /// The graph and what was found are borrowed.
-  Settling(const FactorGraph& graph, Backend backend, const Found& found, std::int64_t last_step);
+  /// The graph and the initialization are borrowed.
+  Settling(const FactorGraph& graph, Backend backend, const Initialization& initial, std::int64_t last_step);
 
   bool plan(std::int64_t steps) override;
   void step() override;
@@ -25,13 +25,13 @@ class Settling final : public Learner {
   /// One try.
   struct State {
     Em em;
-    double sphere_noise = 0;  ///< allowed for while a discrete X has atoms on the sphere
-    double thaw = 0;          ///< a noise that falls away
-    double time = 0;          ///< in undamped steps
+    double sphere_noise = 0;    ///< allowed for while a discrete X has atoms on the sphere
+    double annealed_noise = 0;  ///< a noise that falls away
+    double time = 0;            ///< in undamped steps
     bool stepped = false;
-    bool transient = false;   ///< the step has a thaw's noise, or holds F
+    bool transient = false;   ///< the step has annealed noise, or holds F
     bool watching = false;    ///< for a fixed point
-    double steady_noise = 0;  ///< the step's extra noise, but for a thaw
+    double steady_noise = 0;  ///< the step's extra noise, but for the annealed one
     StepOptions options;
     StepStatistics last;
   };
@@ -43,7 +43,7 @@ class Settling final : public Learner {
 
   const FactorGraph& graph_;
   Backend backend_;
-  const Found& found_;
+  const Initialization& initial_;
   std::int64_t last_step_;
   bool layered_;
   bool learning_;

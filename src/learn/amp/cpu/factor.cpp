@@ -58,6 +58,7 @@ void Factor<T>::add_self_field(Share part, const SelfField<T>& self_field) {
   kernels_.add_self_field({damped[part.batch], &weight[mean.batching().first(part.batch)], self_field});
 }
 
+/// Of (3) and (4), over the other factor's weight: power is A, and gain is A less the Onsager term.
 template <class T>
 void Factor<T>::couple(Coupling<T>& out, bool clip, double onsager, double precision) const {
   const T share = 1 / static_cast<T>(atoms());

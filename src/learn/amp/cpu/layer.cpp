@@ -71,6 +71,7 @@ void Layer<T>::begin(const StepOptions& options) {
   }
 }
 
+/// (1): V = O + <s> <c> and omega = f x / sqrt(R) - O g, with the Onsager coefficient O = <f^2> <c> + <s> <x^2>.
 template <class T>
 void Layer<T>::predict(Share part, double extra_noise) {
   Workspace& work = workspaces_[part.worker];
@@ -87,6 +88,7 @@ void Layer<T>::predict(Share part, double extra_noise) {
   multiply(scale_, x_.mean[part.batch].operand(), f_.mean[0].operand_of(rows()).t(), 1, work.omega.data());
 }
 
+/// (2): g = g_out(omega, y, V), and a sample's weight u is its mean of h.
 template <class T>
 void Layer<T>::respond(Share part, OutputSide<T>& output) {
   Workspace& work = workspaces_[part.worker];
@@ -116,6 +118,7 @@ void Layer<T>::respond(Share part, OutputSide<T>& output) {
   work.g2 += std::reduce(work.lane_g2.begin(), work.lane_g2.end());
 }
 
+/// (3): B = f^T g / sqrt(R) + x (A - Onsager term), of which Factor::couple() has prepared the bracket.
 template <class T>
 void Layer<T>::update_x(Share part, InputSide<T>& input) {
   Workspace& work = workspaces_[part.worker];
@@ -126,6 +129,7 @@ void Layer<T>::update_x(Share part, InputSide<T>& input) {
   x_.update(part, panel(work.b_x.data(), part, atoms()), from_f_, input);
 }
 
+/// (4): the same with F and X exchanged. update_x() has summed g x^T / sqrt(R).
 template <class T>
 StepStatistics Layer<T>::finish(InputSide<T>& f_prior) {
   gather_workers();

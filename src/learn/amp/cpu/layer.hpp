@@ -7,7 +7,7 @@
 
 namespace spinodal::amp {
 
-/// AMP for one product Z = F X / sqrt(R). The equations are numbered as in docs/amp.md. A step is
+/// AMP for one product Z = F X / sqrt(R). Its equations are those of docs/amp.md, "A step", which is
 ///
 ///     begin(options);
 ///     for each batch, on one worker: predict(part); respond(part, output); update_x(part, input);
@@ -26,7 +26,7 @@ class Layer {
 
   void begin(const StepOptions& options);
 
-  /// (1): omega and V of a batch. It changes nothing else, and may be called between steps too.
+  /// omega and V of a batch. It changes nothing else, and may be called between steps too.
   void predict(Share part) { predict(part, step_.extra_noise); }
   void predict(Share part, double extra_noise);
 
@@ -34,13 +34,13 @@ class Layer {
   Panel<const T> omega(Share part) const { return panel(workspaces_[part.worker].omega.data(), part, rows()); }
   Panel<const T> variance(Share part) const { return panel(workspaces_[part.worker].v.data(), part, rows()); }
 
-  /// (2): takes g and h from the output side.
+  /// Takes g and h from the output side.
   void respond(Share part, OutputSide<T>& output);
 
-  /// (3): A and B of X, which the input side turns into new means, and the batch's share of F's.
+  /// A and B of X, which the input side turns into new means, and the batch's share of F's.
   void update_x(Share part, InputSide<T>& input);
 
-  /// (4): updates F, once every batch has been through.
+  /// Updates F, once every batch has been through.
   StepStatistics finish(InputSide<T>& f_prior);
 
   /// The posterior mean of Z over a batch, between two steps. It overwrites what predict() gave.

@@ -5,7 +5,7 @@
 namespace spinodal::amp {
 
 /// Where settling begins.
-struct Found {
+struct Initialization {
   Em em;
   Starts starts;            ///< none for plain_starts()
   bool unreliable = false;  ///< X cannot set the lengths of atoms that may be wrong
@@ -14,10 +14,10 @@ struct Found {
 };
 
 /// What a blind start does before it settles.
-class Opening : public Steppable {
+class Initializer : public Steppable {
  public:
   /// Once, after plan() has returned false.
-  virtual Found finish() = 0;
+  virtual Initialization finish() = 0;
 };
 
 }  // namespace spinodal::amp
