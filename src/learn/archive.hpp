@@ -10,8 +10,9 @@
 
 namespace spinodal {
 
-/// Saves a state or loads it, so that one list of its parts serves both ways. Only the same build can read the bytes.
-/// A part has a member persist(Archive&), or is plain data without pointers, a matrix, or a vector of parts.
+/// Saves a state or a message, or loads it, so that one list of its parts serves both ways. Only the same build can
+/// read the bytes. A part has a member persist(Archive&), or is plain data without pointers, a matrix, or a vector of
+/// parts.
 class Archive {
  public:
   /// `pass` writes so many bytes from that address, or reads them to it.
@@ -27,15 +28,15 @@ class Archive {
 
   template <class T>
   void transfer(T& part) {
-    if constexpr (requires { part.persist(*this); }) {
-      part.persist(*this);
-    } else if constexpr (std::is_trivially_copyable_v<T>) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
       transfer_bytes(std::as_writable_bytes(std::span(&part, 1)));
+    } else if constexpr (requires { part.persist(*this); }) {
+      part.persist(*this);
     } else {
       std::size_t size = part.size();
       transfer(size);
       part.resize(size);
-      if constexpr (std::is_arithmetic_v<typename T::value_type>) {
+      if constexpr (std::is_trivially_copyable_v<typename T::value_type>) {
         transfer_bytes(std::as_writable_bytes(std::span(part)));
       } else {
         for (auto& element : part) transfer(element);

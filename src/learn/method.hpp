@@ -38,4 +38,13 @@ struct Method {
   MakeLearner learner;
 };
 
+// The built-in ones, which find_method() gives by name.
+Method amp_method();
+Method amp_full_method();
+Method mod_method();
+Method ksvd_method();
+Method l1_method();
+Method gibbs_method();
+Method rie_method();
+
 }  // namespace spinodal

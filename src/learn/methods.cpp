@@ -1,10 +1,5 @@
 #include <fmt/format.h>
 
-#include "learn/amp/amp.hpp"
-#include "learn/full/amp_full.hpp"
-#include "learn/gibbs/gibbs.hpp"
-#include "learn/rie.hpp"
-#include "learn/sparse/baselines.hpp"
 #include "learn/trial.hpp"
 #include "spinodal/error.hpp"
 

@@ -1,11 +1,10 @@
-#include "learn/rie.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <future>
 #include <limits>
 #include <thread>
 
+#include "learn/method.hpp"
 #include "model/model.hpp"
 #include "numerics/linalg.hpp"
 #include "numerics/products.hpp"

@@ -117,7 +117,7 @@ BOOST_AUTO_TEST_CASE(lines_of_one_rho_are_handed_out_together_and_each_point_onc
   std::vector<double> rhos;
   std::multiset<std::size_t> points;
   while (const auto batch = sweep.next()) {
-    for (const Task& task : unpack_batch(*batch)) {
+    for (const Task& task : unpack<Batch>(*batch)) {
       rhos.push_back(job.model.number(task.cells.back().index, "rho"));
       for (const Cell& cell : task.cells) {
         if (cell.part == Part::theory) points.insert(cell.index);

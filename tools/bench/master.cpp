@@ -39,26 +39,20 @@ class Sleeper {
   explicit Sleeper(const std::string& briefing) : worker_(briefing) {}
 
   Bytes compute(const Bytes& batch, const std::stop_token& stop) {
-    const std::vector<sweep::Task> tasks = sweep::unpack_batch(batch);
+    const auto tasks = sweep::unpack<sweep::Batch>(batch);
     if (tasks.front().cells.front().part != sweep::Part::trials) return worker_.compute(batch, stop);
-    sweep::Packer replies;
+    if (numbers_.empty()) numbers_ = sweep::unpack<sweep::Answers>(worker_.compute(batch, stop)).front().values;
+    sweep::Answers answers;
     for (const sweep::Task& task : tasks) {
-      sweep::Answer answer;
-      answer.add(task.cells.front(), 0);
-      if (numbers_.empty()) {
-        const Bytes real = worker_.compute(batch, stop);
-        sweep::Unpacker unpacker(real);
-        numbers_ = sweep::unpack_reply(unpacker).rows.substr(answer.rows.bytes().size());
-      }
       std::this_thread::sleep_for(kSleep);
-      sweep::pack_reply(replies, {.seconds = kClaimedSeconds, .rows = answer.rows.bytes() + numbers_});
+      answers.push_back({.rows = {{task.cells.front(), 0}}, .values = numbers_, .seconds = kClaimedSeconds});
     }
-    return replies.bytes();
+    return sweep::pack(answers);
   }
 
  private:
   sweep::Worker worker_;
-  Bytes numbers_;
+  std::vector<double> numbers_;
 };
 
 cluster::Compute sleeper(const std::string& briefing) {

@@ -1,5 +1,3 @@
-#include "learn/amp/amp.hpp"
-
 #include <algorithm>
 #include <utility>
 
@@ -8,6 +6,7 @@
 #include "learn/amp/control/settling.hpp"
 #include "learn/amp/cpu/cpu_engine.hpp"
 #include "learn/amp/driver.hpp"
+#include "learn/method.hpp"
 #include "learn/settings.hpp"
 
 namespace spinodal {

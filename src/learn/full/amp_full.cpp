@@ -1,11 +1,10 @@
-#include "learn/full/amp_full.hpp"
-
 #include <algorithm>
 #include <cmath>
 
 #include "learn/annealing.hpp"
 #include "learn/dictionary/first_atoms.hpp"
 #include "learn/full/iteration.hpp"
+#include "learn/method.hpp"
 #include "learn/regression.hpp"
 #include "learn/settings.hpp"
 #include "numerics/linalg.hpp"

@@ -1,5 +1,3 @@
-#include "learn/gibbs/gibbs.hpp"
-
 #include <algorithm>
 #include <cmath>
 
@@ -7,6 +5,7 @@
 #include "learn/dictionary/first_atoms.hpp"
 #include "learn/gibbs/average.hpp"
 #include "learn/gibbs/chain.hpp"
+#include "learn/method.hpp"
 #include "learn/regression.hpp"
 #include "learn/score/symmetry.hpp"
 #include "learn/settings.hpp"

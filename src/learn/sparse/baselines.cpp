@@ -1,10 +1,9 @@
-#include "learn/sparse/baselines.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "learn/method.hpp"
 #include "learn/settings.hpp"
 #include "learn/sparse/alternation.hpp"
 

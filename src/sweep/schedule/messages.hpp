@@ -1,45 +1,54 @@
 #pragma once
 
-#include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "sweep/studies/study.hpp"
 
-// What the master and the workers send each other.
+// What the master and the workers send each other. All ranks run the same build.
 namespace spinodal::sweep {
 
-struct CheckpointOrders {
-  std::string folder;                 ///< empty for none
-  std::vector<std::string> expected;  ///< the files that earlier runs left
-  double seconds_left = kInfinity;    ///< to the run's deadline
-};
-
 struct Briefing {
-  Job job;
+  std::string job_name;
+  std::string job_text;
+  std::vector<std::vector<std::string>> programs;  ///< of each algorithm; no words for a built-in one
+  std::vector<std::string> revisions;
   int threads = 1;
-  CheckpointOrders checkpoints;
+  std::string checkpoint_folder;         ///< empty for none
+  std::vector<std::string> checkpoints;  ///< the files that earlier runs left
+  double seconds_left = kInfinity;       ///< to the run's deadline
+
+  static Briefing of(const Job& job, int threads);
+  Job job() const;
+
+  void persist(Archive& archive) {
+    archive(job_name, job_text, programs, revisions, threads, checkpoint_folder, checkpoints, seconds_left);
+  }
 };
 
-std::string pack_briefing(const Job& job, int threads, const CheckpointOrders& checkpoints = {});
-Briefing unpack_briefing(std::string_view bytes);
+using Batch = std::vector<Task>;
 
-std::string pack_batch(std::span<const Task> tasks);
-std::vector<Task> unpack_batch(std::string_view bytes);
+/// For each task of a batch, up to the first that was not finished.
+using Answers = std::vector<Answer>;
 
-/// The result of a batch is one of these for each task, up to the first that was not finished.
-struct Reply {
-  double seconds = 0;
-  std::string_view failure;
-  std::string_view rows;
-  std::string_view checkpoint;  ///< its file, if it had one
-};
+template <class Message>
+std::string pack(Message message) {
+  std::string bytes;
+  Archive([&](const char* data, std::ptrdiff_t size) { bytes.append(data, size); })(message);
+  return bytes;
+}
 
-void pack_reply(Packer& packer, const Reply& reply);
-Reply unpack_reply(Unpacker& unpacker);
-
-/// Puts the rows of an Answer in their tables.
-void unpack_rows(std::string_view rows, Results& results);
+template <class Message>
+Message unpack(std::string_view bytes) {
+  Message message;
+  Archive([&](char* data, std::ptrdiff_t size) {
+    if (size > std::ssize(bytes))
+      throw std::runtime_error("a message between ranks is cut short; do all run one build?");
+    bytes.remove_prefix(bytes.copy(data, size));
+  })(message);
+  return message;
+}
 
 }  // namespace spinodal::sweep

@@ -54,7 +54,7 @@ struct Sample {
 class Planner {
  public:
   Planner(const Agenda& agenda, Plan& plan)
-      : agenda_(agenda), worker_(pack_briefing(agenda.job, agenda.options.threads)), plan_(plan) {}
+      : agenda_(agenda), worker_(pack(Briefing::of(agenda.job, agenda.options.threads))), plan_(plan) {}
 
   void add(const Queue::Lane& lane, double budget) {
     const Sample sample = lane.urgent ? sample_theory(lane) : sample_trials(lane, budget);
@@ -77,12 +77,8 @@ class Planner {
   }
 
   Timing time(const Ticket& ticket, const std::stop_token& stop) const {
-    const Task task = agenda_.task(ticket);
-    const std::string result = worker_.compute(pack_batch({&task, 1}), stop);
-    if (result.empty()) return {};
-    Unpacker replies(result);
-    const Reply reply = unpack_reply(replies);
-    return {reply.seconds, true, std::string(reply.failure)};
+    const auto answers = unpack<Answers>(worker_.compute(pack(Batch{agenda_.task(ticket)}), stop));
+    return answers.empty() ? Timing{} : Timing{answers.front().seconds, true, answers.front().failure};
   }
 
   Timing time_within(const Ticket& ticket, double limit) const {

@@ -1,5 +1,6 @@
 #include "sweep/schedule/sweep.hpp"
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 #include <fstream>
@@ -75,10 +76,12 @@ bool Sweep::up_to_date() const { return state_->stored == Stored::finished; }
 void Sweep::require_memory(double bytes, int ranks_on_host) const { state_->require_memory(bytes, ranks_on_host); }
 
 std::string Sweep::briefing(double seconds_left) const {
-  std::vector<std::string> expected = checkpoints().names();
-  expected.insert(expected.end(), state_->results.checkpoints.begin(), state_->results.checkpoints.end());
-  return pack_briefing(state_->job, state_->options.threads,
-                       {std::filesystem::absolute(checkpoints().path()), expected, seconds_left});
+  Briefing briefing = Briefing::of(state_->job, state_->options.threads);
+  briefing.checkpoint_folder = std::filesystem::absolute(checkpoints().path());
+  briefing.checkpoints = checkpoints().names();
+  std::ranges::copy(state_->results.checkpoints, std::back_inserter(briefing.checkpoints));
+  briefing.seconds_left = seconds_left;
+  return pack(briefing);
 }
 
 const CheckpointFolder& Sweep::checkpoints() const { return state_->checkpoints; }
@@ -95,29 +98,27 @@ void Sweep::open_checkpoints() {
 }
 
 std::optional<std::string> Sweep::next(double seconds_left) {
-  std::vector<Task> tasks;
+  Batch tasks;
   for (const Ticket& ticket : state_->queue.take(seconds_left, state_->options.ranks)) {
     tasks.push_back(state_->task(ticket));
   }
-  return tasks.empty() ? std::nullopt : std::optional(pack_batch(tasks));
+  return tasks.empty() ? std::nullopt : std::optional(pack(std::move(tasks)));
 }
 
 void Sweep::take(const std::string& batch, const std::string& result) {
-  Unpacker replies(result);
-  for (const Task& task : unpack_batch(batch)) {
-    if (replies.empty()) {
-      state_->queue.put_back(task.ticket);
-      continue;
-    }
-    const Reply reply = unpack_reply(replies);
-    unpack_rows(reply.rows, state_->results);
-    state_->finish(task, reply.seconds, reply.failure);
-    if (!reply.checkpoint.empty() && reply.failure.empty()) state_->spent.emplace_back(reply.checkpoint);
+  const auto tasks = unpack<Batch>(batch);
+  const auto answers = unpack<Answers>(result);
+  for (std::size_t k = 0; k < answers.size(); ++k) {
+    const Answer& answer = answers[k];
+    answer.write_to(state_->results);
+    state_->finish(tasks.at(k), answer.seconds, answer.failure);
+    if (!answer.checkpoint.empty() && answer.failure.empty()) state_->spent.push_back(answer.checkpoint);
   }
+  for (std::size_t k = answers.size(); k < tasks.size(); ++k) state_->queue.put_back(tasks[k].ticket);
 }
 
 void Sweep::fail(const std::string& batch, const std::string& message) {
-  for (const Task& task : unpack_batch(batch)) state_->finish(task, 0, message);
+  for (const Task& task : unpack<Batch>(batch)) state_->finish(task, 0, message);
 }
 
 Progress Sweep::progress() const {

@@ -33,22 +33,23 @@ std::optional<Answer> attempt(const Study& study, const Task& task, const Resour
 
 struct Worker::State {
   Briefing briefing;
-  Studies studies = studies_of(briefing.job);
-  Checkpointing checkpointing{.folder = briefing.checkpoints.folder,
-                              .expected = {briefing.checkpoints.expected.begin(), briefing.checkpoints.expected.end()},
-                              .deadline = now() + briefing.checkpoints.seconds_left,
+  Job job = briefing.job();
+  Studies studies = studies_of(job);
+  Checkpointing checkpointing{.folder = briefing.checkpoint_folder,
+                              .expected = {briefing.checkpoints.begin(), briefing.checkpoints.end()},
+                              .deadline = now() + briefing.seconds_left,
                               .clock = now,
                               .warn = [](const std::string& message) { std::fputs((message + "\n").c_str(), stderr); }};
 };
 
-Worker::Worker(const std::string& briefing) : state_(new State{unpack_briefing(briefing)}) {}
+Worker::Worker(const std::string& briefing) : state_(new State{unpack<Briefing>(briefing)}) {}
 
 Worker::~Worker() = default;
 
 std::string Worker::compute(const std::string& batch, const std::stop_token& stop) const {
   const double batch_began = now();
-  Packer replies;
-  for (const Task& task : unpack_batch(batch)) {
+  Answers answers;
+  for (const Task& task : unpack<Batch>(batch)) {
     if (stop.stop_requested()) break;
     const double began = now();
     Checkpointing& checkpointing = state_->checkpointing;
@@ -56,10 +57,12 @@ std::string Worker::compute(const std::string& batch, const std::stop_token& sto
     std::optional<Answer> answer =
         attempt(*state_->studies.at(task.ticket.study), task, {state_->briefing.threads, stop, checkpointing});
     if (!answer) break;
-    pack_reply(replies, {now() - began, answer->failure, answer->rows.bytes(), checkpointing.file});
+    answer->seconds = now() - began;
+    answer->checkpoint = checkpointing.file;
+    answers.push_back(std::move(*answer));
     if (now() - batch_began > kLongestBatchSeconds) break;
   }
-  return std::move(replies.bytes());
+  return pack(std::move(answers));
 }
 
 }  // namespace spinodal::sweep

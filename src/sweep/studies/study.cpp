@@ -4,6 +4,17 @@
 
 namespace spinodal::sweep {
 
+void Answer::write_to(Results& results) const {
+  std::size_t value = 0;
+  std::size_t list = 0;
+  for (const auto& [cell, status] : rows) {
+    Table& table = results[cell.part];
+    table.status.at(cell.index) = status;
+    for (Column& column : table.columns) column.values[cell.index] = values.at(value++);
+    for (Series& series : table.series) series.set(cell.index, lists.at(list++));
+  }
+}
+
 Studies studies_of(const Job& job) {
   Studies studies;
   studies.push_back(theory_study(job));

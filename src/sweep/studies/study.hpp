@@ -8,7 +8,6 @@
 #include "sweep/job/job.hpp"
 #include "sweep/results/quantity.hpp"
 #include "sweep/results/results.hpp"
-#include "sweep/studies/packet.hpp"
 #include "sweep/studies/queue.hpp"
 #include "sweep/studies/task_checkpoint.hpp"
 
@@ -23,29 +22,32 @@ struct Cell {
 struct Task {
   Ticket ticket;
   std::vector<Cell> cells;
+
+  void persist(Archive& archive) { archive(ticket, cells); }
 };
 
 /// What a task found: a row for each of its cells, and why any of them failed.
-class Answer {
- public:
+struct Answer {
+  struct Row {
+    Cell cell;
+    std::int8_t status;
+  };
+
   template <class Source>
   void add(const Cell& cell, std::int8_t status, const Quantities<Source>& quantities, const Source& source) {
-    add(cell, status);
-    for (const Quantity<Source>& quantity : quantities) rows.put(quantity.get(source));
+    rows.push_back({cell, status});
+    for (const Quantity<Source>& quantity : quantities) values.push_back(quantity.get(source));
   }
 
-  /// Begins a row of a table without columns.
-  void add(const Cell& cell, std::int8_t status) {
-    rows.put(cell.part);
-    rows.put(cell.index);
-    rows.put(status);
-  }
+  void write_to(Results& results) const;
+  void persist(Archive& archive) { archive(rows, values, lists, failure, seconds, checkpoint); }
 
-  /// Continues the row, once for each series of its table.
-  void add_list(const std::vector<double>& list) { rows.put(list); }
-
-  Packer rows;
+  std::vector<Row> rows;
+  std::vector<double> values;              ///< for each row, one for each column of its table
+  std::vector<std::vector<double>> lists;  ///< likewise for each series
   std::string failure;
+  double seconds = 0;
+  std::string checkpoint;  ///< its file, if it had one
 };
 
 struct Resources {

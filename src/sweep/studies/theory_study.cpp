@@ -205,7 +205,7 @@ class TheoryStudy final : public Study {
                            constant && has_critical_point(parameters) ? critical_point(parameters) : CriticalPoint{}};
     answer.failure = thresholds.failure.empty() ? line.critical.failure : thresholds.failure;
     answer.add(cell, answer.failure.empty() ? kConverged : kFailure, line_quantities_, line);
-    answer.add_list(thresholds.spinodals);
+    answer.lists.push_back(thresholds.spinodals);
   }
 
   const Job& job_;

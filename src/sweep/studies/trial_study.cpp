@@ -107,7 +107,7 @@ class TrialStudy final : public Study {
     if (task.cells.front().part == Part::trials) answer.add(task.cells.front(), status, quantities_, result);
     if (trace) {
       const auto steps = static_cast<std::int64_t>(result.trace.size()) - 1;
-      answer.add(task.cells.back(), status);
+      answer.rows.push_back({task.cells.back(), status});
       add_lists(answer, result.trace);
       add_lists(answer, steps < 0 ? result.trace : evolve(setup.realised_teacher(), starting_overlap(setup), steps));
     }
@@ -116,10 +116,8 @@ class TrialStudy final : public Study {
 
  private:
   void add_lists(Answer& answer, const std::vector<Errors>& steps) const {
-    std::vector<double> list(steps.size());
     for (const Quantity<Errors>& quantity : measured_) {
-      std::ranges::transform(steps, list.begin(), quantity.get);
-      answer.add_list(list);
+      std::ranges::transform(steps, answer.lists.emplace_back(steps.size()).begin(), quantity.get);
     }
   }
 
