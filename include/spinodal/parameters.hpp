@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,28 @@ struct LayerParameters {
   double eta = kInfinity;
 
   bool operator==(const LayerParameters&) const = default;
+};
+
+/// A law of non-zero entries: a mixture of Gaussians, not rescaled. A variance of 0 makes a point mass.
+struct Mixture {
+  std::vector<double> weights;  ///< they sum to 1
+  std::vector<double> means;    ///< empty for zeros
+  std::vector<double> variances;
+
+  bool operator==(const Mixture&) const = default;
+};
+
+/// How Y follows from u = z + noise.
+struct ActivationParameters {
+  /// steps: y = values[k] for u between edges k - 1 and k. logistic: y = +1 with probability
+  /// 1 / (1 + exp(-gain u - bias)), else -1. poisson: y is a count of mean exp(gain u + bias).
+  std::string kind = "steps";
+  std::vector<double> edges;   ///< ascending
+  std::vector<double> values;  ///< one more than the edges; they may repeat
+  double gain = 1;
+  double bias = 0;
+
+  bool operator==(const ActivationParameters&) const = default;
 };
 
 /// The model Y = g(F X / sqrt(R) + sqrt(delta) W), with F of size N x R and X of size R x P.
@@ -37,6 +60,9 @@ struct Parameters {
   double outlier_share = 0;             ///< share of them that have another noise variance
   double outlier_delta = 1;             ///< that variance
   std::vector<LayerParameters> layers;  ///< hidden layers from Y inward: layer2, layer3 and so on
+
+  std::map<std::string, Mixture> priors;                    ///< further names for x_prior and f_prior
+  std::map<std::string, ActivationParameters> activations;  ///< further names for activation
 
   bool operator==(const Parameters&) const = default;
 };

@@ -43,6 +43,13 @@ struct Thresholds {
 
   /// They rest on a prediction that has formula_overcounts.
   bool formula_overcounts = false;
+
+  /// From here on the AMP-MSE, or the MMSE, meets the rule for success, with or without a jump.
+  double amp_recovery = kNaN;
+  double it_recovery = kNaN;
+
+  std::vector<double> amp_jumps;  ///< every jump of the AMP-MSE, ascending
+  std::vector<double> it_jumps;   ///< and of the MMSE
 };
 
 /// The largest noise at which the errors still jump, and where that last jump lies. NaN if they never do.

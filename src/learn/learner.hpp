@@ -42,6 +42,9 @@ struct Learned {
   std::int64_t iterations = 0;
   Assignments learned;                 ///< [model] keys that the algorithm estimated from the data
   double autocorrelation_time = kNaN;  ///< of a sampler's slowest matrix, in steps
+
+  /// Whatever else the algorithm reports, by name, such as a loss. A sweep keeps it beside the errors.
+  std::map<std::string, double> extras;
 };
 
 /// A state and the functions that advance it. The caller alternates between plan() and step().

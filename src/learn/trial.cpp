@@ -113,7 +113,8 @@ TrialResult run_trial(const Parameters& teacher, const InstanceId& id, const Alg
                      .iterations = learned.iterations,
                      .seconds = seconds,
                      .trace = std::move(trace),
-                     .autocorrelation_time = learned.autocorrelation_time};
+                     .autocorrelation_time = learned.autocorrelation_time,
+                     .extras = std::move(learned.extras)};
   result.score.mse.inner_f.assign(teacher.layers.size(), kNaN);
   if (learned.outcome == Outcome::interrupted || learned.outcome == Outcome::diverged) return result;
 

@@ -32,7 +32,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 void check_choice(const Key& key, const Value& value) {
   const auto* name = std::get_if<std::string>(&value);
-  if (name != nullptr && std::ranges::count(key.choices, *name) > 0) return;
+  if (name != nullptr && (key.open || std::ranges::count(key.choices, *name) > 0)) return;
   throw InputError(
       fmt::format("{} = {} is not known; {}", key.name, to_text(value), suggest(name ? *name : "", key.choices)));
 }

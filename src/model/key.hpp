@@ -58,6 +58,7 @@ struct Key {
   Meaning meaning;
   bool changes_results = true;   ///< a setting that does not may differ when a sweep resumes
   std::size_t hidden_layer = 0;  ///< the one that it describes, counted from 1; 0 for any other key
+  bool open = false;             ///< a choice that may also name a user's definition, which validated() looks for
 };
 
 /// Bad input for which one key is to blame.

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "model/activation.hpp"
+#include "model/definitions.hpp"
 #include "model/law.hpp"
 
 namespace spinodal {
@@ -160,6 +161,7 @@ void for_each_key(const Parameters& parameters, const Visit& visit) {
       visit(model_key(layer_key(layer, field).name), field.read(parameters.layers[layer]));
     }
   }
+  for (const Key& key : definition_keys(parameters)) visit(model_key(key.name), get(parameters, key.name));
 }
 
 /// Why keys that are each in their range do not go together.
@@ -190,9 +192,19 @@ std::vector<Key> model_keys(std::size_t hidden_layers) {
   return keys;
 }
 
-const Key& model_key(std::string_view name) { return locate(name).key; }
+std::vector<Key> model_keys(const Parameters& parameters) {
+  std::vector<Key> keys = model_keys(parameters.layers.size());
+  const std::vector<Key> defined = definition_keys(parameters);
+  keys.insert(keys.end() - 1, defined.begin(), defined.end());
+  return keys;
+}
+
+const Key& model_key(std::string_view name) {
+  return names_a_definition(name) ? definition_key(name) : locate(name).key;
+}
 
 Value get(const Parameters& parameters, std::string_view name) {
+  if (names_a_definition(name)) return get_definition(parameters, name);
   const Place& place = locate(name);
   if (place.field) return place.field->read(parameters);
   const std::size_t layer = place.key.hidden_layer;
@@ -200,9 +212,11 @@ Value get(const Parameters& parameters, std::string_view name) {
 }
 
 void set(Parameters& parameters, std::string_view name, const Value& value) {
-  const Place& place = locate(name);
+  const Key& key = model_key(name);
   // Any number passes, since an older results file may hold one that a job can no longer ask for.
-  if (place.key.kind == Key::Kind::choice || !std::holds_alternative<double>(value)) check(place.key, value);
+  if (key.kind == Key::Kind::choice || !std::holds_alternative<double>(value)) check(key, value);
+  if (names_a_definition(name)) return set_definition(parameters, name, value);
+  const Place& place = locate(name);
   if (place.field) return place.field->write(parameters, value);
   parameters.layers.resize(std::max(parameters.layers.size(), place.key.hidden_layer));
   place.layer_field->write(parameters.layers[place.key.hidden_layer - 1], value);

@@ -16,6 +16,9 @@ inline constexpr std::size_t kMaxHiddenLayers = 63;
 /// others, the layers' (layer2_width and so on), and pi.
 std::vector<Key> model_keys(std::size_t hidden_layers = 0);
 
+/// The keys of this model, with those of its definitions (definitions.hpp) before pi.
+std::vector<Key> model_keys(const Parameters& parameters);
+
 /// The [model] key of that name; "layer2.width" and "layer2_width" both find layer2_width. Throws InputError.
 const Key& model_key(std::string_view name);
 

@@ -1,0 +1,180 @@
+#include "model/definitions.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <mutex>
+
+namespace spinodal {
+namespace {
+
+constexpr std::string_view kPriors = "priors.";
+constexpr std::string_view kActivations = "activations.";
+constexpr std::size_t kLongestName = 40;
+
+constexpr Range kLevel{-1e4, 1e4, true, true};
+
+/// A member of a definition. Exactly one pointer is set.
+struct Member {
+  const char* name;
+  const char* help;
+  Range range;
+  std::vector<double> Mixture::*of_prior = nullptr;
+  std::vector<double> ActivationParameters::*of_steps = nullptr;
+  double ActivationParameters::*number = nullptr;
+  std::string ActivationParameters::*word = nullptr;
+
+  std::string_view table() const { return of_prior ? kPriors : kActivations; }
+  std::size_t longest() const { return of_prior ? kMostParts : of_steps ? kMostSteps : 0; }
+};
+
+using A = ActivationParameters;
+constexpr std::array<Member, 8> kMembers{{
+    {"weights", "weight of a part of the mixture", {0, 1, true, true}, &Mixture::weights},
+    {"means", "mean of a part of the mixture", kLevel, &Mixture::means},
+    {"variances", "variance of a part of the mixture", {1e-12, 1e8, true, true, true}, &Mixture::variances},
+    {.name = "kind", .help = "kind of the activation", .word = &A::kind},
+    {.name = "edges", .help = "input at which a step begins", .range = kLevel, .of_steps = &A::edges},
+    {.name = "values", .help = "output of a step", .range = {-1e9, 1e9, true, true}, .of_steps = &A::values},
+    {.name = "gain", .help = "factor of the activation's input", .range = {1e-6, 1e4, true, true}, .number = &A::gain},
+    {.name = "bias", .help = "what is added to that product", .range = {-30, 30, true, true}, .number = &A::bias},
+}};
+
+/// The parts of a dotted name.
+struct Address {
+  std::string owner;
+  const Member* member = nullptr;
+  std::optional<std::size_t> item;
+};
+
+Address parse(std::string_view name) {
+  const std::string_view table = name.starts_with(kPriors) ? kPriors : kActivations;
+  std::string_view rest = name.substr(table.size());
+  const auto next = [&] {
+    const std::string_view word = rest.substr(0, rest.find('.'));
+    rest.remove_prefix(std::min(word.size() + 1, rest.size()));
+    return word;
+  };
+  Address address{std::string(next())};
+  const auto plain = [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '-'; };
+  if (address.owner.empty() || address.owner.size() > kLongestName || !std::ranges::all_of(address.owner, plain)) {
+    throw InputError(fmt::format("the name {} in [{}NAME] must be 1 to {} letters, digits, - and _",
+                                 to_text(address.owner), table, kLongestName));
+  }
+  const std::string_view word = next();
+  std::vector<std::string> known;
+  for (const Member& member : kMembers) {
+    if (member.table() != table) continue;
+    known.emplace_back(member.name);
+    if (member.name == word) address.member = &member;
+  }
+  if (!address.member) {
+    throw InputError(fmt::format("unknown key \"{}\" in [{}{}]; {}", word, table, address.owner, suggest(word, known)));
+  }
+  if (rest.empty()) return address;
+  std::size_t item = 0;
+  std::from_chars(rest.data(), rest.data() + rest.size(), item);
+  if (address.member->longest() == 0 || std::to_string(item) != rest) {
+    throw InputError(fmt::format("unknown key \"{}\"; write {}{}.{}", name, table, address.owner, word));
+  }
+  if (item >= address.member->longest()) {
+    throw InputError(fmt::format("{}{}.{} has more items than the limit of {}", table, address.owner, word,
+                                 address.member->longest()));
+  }
+  address.item = item;
+  return address;
+}
+
+Key key_at(std::string_view name) {
+  const auto [owner, member, item] = parse(name);
+  if (member->longest() > 0 && !item) throw InputError(fmt::format("{0} must be a list, as in {0} = [0.5, 1]", name));
+  Key key{.name = std::string(name), .help = member->help, .range = member->range};
+  if (member->number) key.fallback = A{}.*member->number;
+  if (member->word) {
+    key.kind = Key::Kind::choice;
+    key.choices = {"steps", "logistic", "poisson"};
+  }
+  return key;
+}
+
+}  // namespace
+
+bool names_a_definition(std::string_view name) { return name.starts_with(kPriors) || name.starts_with(kActivations); }
+
+bool names_a_list(std::string_view name) {
+  if (!names_a_definition(name)) return false;
+  const Address address = parse(name);
+  return address.member->longest() > 0 && !address.item;
+}
+
+const Key& definition_key(std::string_view name) {
+  static std::mutex mutex;
+  static std::map<std::string, Key, std::less<>> keys;
+  const std::lock_guard lock(mutex);
+  const auto found = keys.find(name);
+  return found != keys.end() ? found->second : keys.emplace(name, key_at(name)).first->second;
+}
+
+std::vector<Key> definition_keys(const Parameters& parameters) {
+  std::vector<Key> keys;
+  const auto add = [&](const std::string& owner, const Member& member, const std::vector<double>* list) {
+    const std::string name = fmt::format("{}{}.{}", member.table(), owner, member.name);
+    if (!list) return keys.push_back(definition_key(name));
+    for (std::size_t i = 0; i < list->size(); ++i) keys.push_back(definition_key(fmt::format("{}.{}", name, i)));
+  };
+  for (const auto& [owner, prior] : parameters.priors) {
+    for (const Member& member : kMembers) {
+      if (member.of_prior) add(owner, member, &(prior.*member.of_prior));
+    }
+  }
+  for (const auto& [owner, activation] : parameters.activations) {
+    for (const Member& member : kMembers) {
+      if (!member.of_prior) add(owner, member, member.of_steps ? &(activation.*member.of_steps) : nullptr);
+    }
+  }
+  return keys;
+}
+
+Value get_definition(const Parameters& parameters, std::string_view name) {
+  const Address address = parse(name);
+  const Member& member = *address.member;
+  const auto defined = [&]<class T>(const std::map<std::string, T>& all) -> const T& {
+    static const T none;
+    const auto found = all.find(address.owner);
+    return found == all.end() ? none : found->second;
+  };
+  const auto item = [&](const std::vector<double>& list) {
+    return address.item.value() < list.size() ? list[*address.item] : kNaN;
+  };
+  if (member.of_prior) return item(defined(parameters.priors).*member.of_prior);
+  const A& activation = defined(parameters.activations);
+  if (member.of_steps) return item(activation.*member.of_steps);
+  return member.number ? Value(activation.*member.number) : Value(activation.*member.word);
+}
+
+void set_definition(Parameters& parameters, std::string_view name, const Value& value) {
+  const auto [owner, member, item] = parse(name);
+  if (member->word) {
+    parameters.activations[owner].*member->word = std::get<std::string>(value);
+  } else if (member->number) {
+    parameters.activations[owner].*member->number = std::get<double>(value) + 0.0;
+  } else {
+    std::vector<double>& list =
+        member->of_prior ? parameters.priors[owner].*member->of_prior : parameters.activations[owner].*member->of_steps;
+    list.resize(std::max(list.size(), item.value() + 1), kNaN);
+    list[*item] = std::get<double>(value) + 0.0;
+  }
+}
+
+Parameters without_unused(Parameters parameters) {
+  std::erase_if(parameters.priors, [&](const auto& entry) {
+    return entry.first != parameters.x_prior && entry.first != parameters.f_prior;
+  });
+  std::erase_if(parameters.activations, [&](const auto& entry) { return entry.first != parameters.activation; });
+  return parameters;
+}
+
+}  // namespace spinodal
