@@ -29,6 +29,7 @@ dependencies:
   - netcdf4
   - matplotlib-base
   - scipy
+  - cloudpickle
   # For the tests.
   - pytest
   - pytest-xdist

@@ -55,6 +55,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin "python3 (>= 3.10)" python3-h5netcdf python3-h5py
-       python3-matplotlib python3-numpy python3-scipy python3-xarray)
+       python3-cloudpickle python3-matplotlib python3-numpy python3-scipy python3-xarray)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS python3-sklearn)
 include(CPack)

@@ -5,7 +5,11 @@
 """
 from .errors import InputError
 from .extrapolation import extrapolate
-from .program import Fit, fit, landscape, solve
+from .instances import generate, score
+from .program import Fit, fit
 from .results import Results, open
+from .sweeps import run
+from .theory import landscape, solve, trace
 
-__all__ = ["Fit", "InputError", "Results", "extrapolate", "fit", "landscape", "open", "solve"]
+__all__ = ["Fit", "InputError", "Results", "extrapolate", "fit", "generate", "landscape", "open", "run", "score",
+           "solve", "trace"]

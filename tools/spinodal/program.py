@@ -1,6 +1,4 @@
 """Calls to the program `spinodal`."""
-import csv
-import io
 import json
 import math
 import os
@@ -18,10 +16,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from .errors import InputError
 
-_BAD_INPUT = 2
+FAILED, BAD_INPUT, STOPPED_EARLY = 1, 2, 75  # exit statuses
 
 
-def _find_program() -> str:
+def find_program() -> str:
     """$SPINODAL_PROGRAM; else the one on the PATH; else that of the checkout or installation that has this package."""
     package = Path(__file__).resolve().parent
     nearby = os.pathsep.join(os.path.normpath(package / folder) for folder in ("../../build", "../../../../bin"))
@@ -31,11 +29,12 @@ def _find_program() -> str:
     return found
 
 
-def _call(*words: object, keys: dict[str, Any]) -> str:
+def call(*words: object, keys: dict[str, Any]) -> str:
     """Runs the program with the words and KEY=VALUE for each key, and returns its standard output."""
-    assignments = [f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in keys.items()]
-    done = subprocess.run([_find_program(), *map(str, words), *assignments], capture_output=True, text=True)
-    if done.returncode == _BAD_INPUT:
+    plain = {key: value.item() if isinstance(value, xr.DataArray) else value for key, value in keys.items()}
+    assignments = [f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in plain.items()]
+    done = subprocess.run([find_program(), *map(str, words), *assignments], capture_output=True, text=True)
+    if done.returncode == BAD_INPUT:
         raise InputError(done.stderr.strip())
     if done.returncode != 0:
         raise RuntimeError(f"spinodal {words[0]} ended with status {done.returncode}: {done.stderr.strip()}")
@@ -53,31 +52,9 @@ def _with_floats(value: Any) -> Any:
     return float(value) if value in ("inf", "-inf") else value
 
 
-def solve(*, along: str | None = None, **model: float | str) -> dict[str, Any]:
-    """The prediction at one point, under the names of the results file. Without the `along` key, thresholds alone.
-
-    The keywords are the [model] keys; a layer's are written layer2_width and so on.
-    """
-    options = [] if along is None else ["--along", along]
-    answer: dict[str, Any] = _with_floats(json.loads(_call("solve", "--json", *options, keys=model)))
+def call_for_json(*words: object, keys: dict[str, Any]) -> dict[str, Any]:
+    answer: dict[str, Any] = _with_floats(json.loads(call(*words, "--json", keys=keys)))
     return answer
-
-
-def read_landscape(text: str) -> xr.Dataset:
-    """The CSV that `spinodal solve --landscape` prints, with mse_x as its axis."""
-    header, *rows = [row for row in csv.reader(io.StringIO(text, newline="")) if row] or [[]]
-    if not {"mse_x", "free_entropy"} <= set(header):
-        raise InputError("a landscape has the columns mse_x and free_entropy, as `spinodal solve --landscape` prints")
-    try:
-        table = np.array(rows, dtype=float).reshape(len(rows), len(header))
-    except ValueError as error:
-        raise InputError(f"a landscape has a number in every column of every row: {error}") from error
-    return xr.Dataset({name: ("mse_x", column) for name, column in zip(header, table.T)}).sortby("mse_x")
-
-
-def landscape(**model: float | str) -> xr.Dataset:
-    """The free entropy against the error of X at one point. Its maxima are the stable fixed points."""
-    return read_landscape(_call("solve", "--landscape", keys=model)).assign_attrs(model)
 
 
 @dataclass(frozen=True)
@@ -109,8 +86,8 @@ def fit(array: ArrayLike, atoms: int, *, algorithm: str = "amp", seed: int = 1, 
         np.save(source, np.where(getattr(data, "mask", False), np.nan, np.asarray(data, dtype=float)))
         options = [] if threads is None else ["--threads", threads]
         try:
-            _call("fit", source, "-o", answer, "--atoms", atoms, "--algorithm", algorithm, "--seed", seed, *options,
-                  keys=keys)
+            call("fit", source, "-o", answer, "--atoms", atoms, "--algorithm", algorithm, "--seed", seed, *options,
+                 keys=keys)
         except InputError as error:
             raise InputError(str(error).replace(str(source), "the array")) from None
         with h5py.File(answer, locking=False) as file:

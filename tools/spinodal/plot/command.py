@@ -12,7 +12,7 @@ from ..arguments import parser_for, run_command, selected
 from ..caveats import caveats
 from ..errors import InputError
 from ..output import writing
-from ..program import read_landscape
+from ..theory import read_landscape
 from .figures import Panel, Wishes, lay_out, supported_figures
 from .free_entropy import landscape
 from .slices import error_names
