@@ -37,7 +37,9 @@ def figures_of(job):
 
 def shrinking(job, figures):
     """Two values of each axis of the theory, and as few small instances as the figures need, at one point of each table
-    of trials."""
+    of trials. The width of a threshold needs the whole grid."""
+    if "scaling" in figures:
+        return ["--set", "trials={atoms=[16, 24, 32], count=4, pi=0.04}"]
     atoms, count = ([8, 10, ATOMS], 2) if "sizes" in figures else ([ATOMS], 1)
     changes = {}
     for table in ("model", "trials", "sample_complexity"):

@@ -3,7 +3,6 @@ import subprocess
 import sys
 
 import h5py
-import matplotlib
 import numpy as np
 import pytest
 from conftest import ROOT
@@ -77,8 +76,8 @@ def test_a_threshold_along_a_third_key_is_drawn_where_it_is_crossed(run, ax):
     results = run(THEORY.replace("[0.1, 0.2, 0.3, 0.32]", "{ from = 0.1, to = 0.3, step = 0.01 }")
                   .replace("{ from = 0.5, to = 8, step = 0.25 }", "3.871070303"))
     plot.phase_diagram(results, ax, x="rho", y="delta")
-    rho, delta = ax.collections[1].get_paths()[0].vertices.T
-    assert rho[delta.argmax()] == pytest.approx(0.2, abs=1e-6)
+    rho, delta = line_of(ax, "AMP threshold").get_data()
+    assert rho[np.nanargmax(delta)] == pytest.approx(0.2, abs=1e-6)
 
 
 @pytest.mark.parametrize("delta, amp, it", [(1e-4, 3.871070303, 3.116108749), (0, 3.841957986, 5 / 3)])
@@ -121,9 +120,7 @@ def test_the_command_says_what_its_figures_leave_out(run, tmp_path, capsys):
 def test_no_label_of_a_side_covers_another(run, least):
     results = run(THEORY.replace("[0, 1e-4]", f"[0, {least}, {least ** 0.5}, 1]")).select(rho=0.2)
     panels = [*supported_figures(results)["errors"], *supported_figures(results, Wishes(x="delta"))["error-maps"][:3]]
-    with matplotlib.rc_context(plot.STYLE):
-        figure = lay_out(panels)
-        figure.draw_without_rendering()
+    figure = lay_out(panels)
     for side in [ax.yaxis for ax in figure.axes[:3]] + [ax.xaxis for ax in figure.axes[3:6]]:
         assert side.get_scale() == "symlog" and side.get_majorticklocs()[0] == 0
         boxes = [label.get_window_extent() for label in side.get_ticklabels()]

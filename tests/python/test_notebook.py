@@ -71,10 +71,10 @@ def test_a_closure_is_scored_as_by_hand_and_refused_once_it_has_changed():
     def shrinking(by):
         def learner(data):
             assert "F" not in data
-            return {"Z": by * data["Y"], "iterations": np.int32(7), "loss": 0.5}
+            return {"Z": by * data["Y"], "iterations": np.int32(7), "loss": 0.5, "history": [1, 2]}
         return learner
 
-    with pytest.warns(UserWarning, match="returned 'loss', which the results do not keep"):
+    with pytest.warns(UserWarning, match="returned 'history', which the results do not keep"):
         trials = spinodal.run(job_with({"command": shrinking(0.5), "timeout": 100})).trials
     instance = spinodal.generate(8, **MODEL)
     by_hand = np.mean((0.5 * instance["Y"] - instance["F"] @ instance["X"] / 8 ** 0.5) ** 2)

@@ -5,11 +5,12 @@
 """
 from .errors import InputError
 from .extrapolation import extrapolate
+from .finite_size import scaling
 from .instances import generate, score
 from .program import Fit, fit
 from .results import Results, open
 from .sweeps import run
 from .theory import landscape, solve, trace
 
-__all__ = ["Fit", "InputError", "Results", "extrapolate", "fit", "generate", "landscape", "open", "run", "score",
-           "solve", "trace"]
+__all__ = ["Fit", "InputError", "Results", "extrapolate", "fit", "generate", "landscape", "open", "run", "scaling",
+           "score", "solve", "trace"]

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .keys import tied_otherwise
 from .results import FAILED, PENDING, Results
 
 
@@ -32,9 +33,13 @@ def caveats(results: Results) -> Iterator[str]:
     yield from overcounting(results)
     if "summary" not in results or "theory" not in results:
         return
+    if keys := tied_otherwise(results.theory, results.summary):
+        yield f"the trials and the theory do not give {keys[0]} by one formula, so neither shows beside the other"
+        return
     for key in map(str, results.summary.dims):
         on_grid = results.theory.get(key, results.theory.attrs.get(key))
         if on_grid is not None and key not in ("pi", results.attrs["along"]):
             if (apart := np.setdiff1d(results.summary[key], on_grid)).size:
-                yield (f"the theory has no {key} = {apart[0]:g}, so the trials there show beside it only in figures "
+                value = apart[0] if isinstance(apart[0], str) else f"{apart[0]:g}"
+                yield (f"the theory has no {key} = {value}, so the trials there show beside it only in figures "
                        f"that have {key} along a side")

@@ -3,8 +3,10 @@
 That program starts once a trial, so it imports nothing of the package, which would take a second.
 """
 import pickle
+import re
 import sys
 from collections.abc import Mapping
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +34,12 @@ def write_data(path: str | Path, data: Mapping[str, Any]) -> None:
                 file.attrs[name] = array.item()
 
 
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) or (getattr(value, "shape", None) == () and np.asarray(value).dtype.kind in "biuf")
+
+
 def write_estimate(path: str | Path, estimate: Any, data: Mapping[str, Any]) -> list[str]:
-    """Returns the names of the entries for which ESTIMATE.h5 has no place."""
+    """A further number, such as "loss", becomes extra_loss. Returns the names of the entries that have no place."""
     if not isinstance(estimate, Mapping):
         raise TypeError(f'an estimate is a dictionary with "F", "X" or "Z", not {type(estimate).__name__}')
     inner = [f"F{key.removeprefix('layer').removesuffix('_width')}" for key in data if key.endswith("_width")]
@@ -44,8 +50,10 @@ def write_estimate(path: str | Path, estimate: Any, data: Mapping[str, Any]) -> 
         if not isinstance(count, (int, np.integer)):
             raise TypeError(f"iterations = {count!r} must be an integer")
         kept["iterations"] = int(count)
-    write_data(path, kept)
-    return [str(name) for name, value in estimate.items() if name not in kept and value is not None]
+    others = {str(name): value for name, value in estimate.items() if name not in kept and value is not None}
+    extras = [name for name, value in others.items() if re.fullmatch(r"\w+", name, re.ASCII) and _is_number(value)]
+    write_data(path, {**kept, **{f"extra_{name.removeprefix('extra_')}": float(others[name]) for name in extras}})
+    return [name for name in others if name not in extras]
 
 
 def _serve(fingerprint: str, data_file: str, estimate_file: str) -> None:

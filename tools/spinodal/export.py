@@ -5,7 +5,7 @@ import math
 import re
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -17,9 +17,13 @@ from . import results as results_file
 from .arguments import parser_for, run_command, selected
 from .errors import InputError
 from .extrapolation import extrapolate
+from .finite_size import scaling
+from .keys import LIST_AXES, formulas
 from .output import writing
+from .results import Results
 
 _ROWS_AT_ONCE = 20_000
+_FITS: dict[str, Callable[[Results], xr.Dataset]] = {"extrapolation": extrapolate, "scaling": scaling}
 
 # What a spreadsheet would take for a formula, a number, a date or a truth value.
 _NOT_PLAIN_TEXT = re.compile(r"\s*([=+\-@]|(\.?\d[\d.,:/e+\-%]*|true|false)\s*$)|[\t\r]", re.IGNORECASE)
@@ -35,9 +39,9 @@ def _cells(values: NDArray[Any]) -> list[Any]:
 
 
 def _columns(group: xr.Dataset) -> Iterator[tuple[str, xr.DataArray]]:
-    """The variables by name. The turning points become spinodals_1, spinodals_2 and so on."""
+    """The variables by name. A list, such as the turning points, becomes spinodals_1, spinodals_2 and so on."""
     for name, variable in group.data_vars.items():
-        if name == "spinodals":
+        if variable.ndim and variable.dims[-1] in LIST_AXES:
             for k in range(variable.shape[-1]):
                 yield f"{name}_{k + 1}", variable[..., k]
         else:
@@ -50,7 +54,8 @@ def write_csv(group: xr.Dataset, out: TextIO) -> None:
     widest = max(variables.values(), key=lambda variable: variable.ndim)
     axes = widest.dims
     sizes = {axis: group.sizes[axis] for axis in axes}
-    named = {**{str(axis): group[axis] for axis in axes if axis in group.coords}, **variables}
+    keys = [*(str(axis) for axis in axes if axis in group.coords), *formulas(group)]
+    named = {**{key: group[key] for key in keys}, **variables}
     columns = {name: array.broadcast_like(widest).transpose(*axes).values for name, array in named.items()}
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(columns)
@@ -61,22 +66,24 @@ def write_csv(group: xr.Dataset, out: TextIO) -> None:
         if "step" in axes or "mse_x_limit" in columns:  # the padding of a short trace, or a point without a fit
             kept = kept & np.any([~np.isnan(columns[name][rows]) for name in columns
                                   if "mse" in name and not name.endswith("_sizes")], axis=0)
+        if "midpoint" in columns:
+            kept = ~np.isnan(columns["midpoint"][rows])
         rows = tuple(index[np.broadcast_to(kept, index.shape)] for index in rows)
         writer.writerows(zip(*(_cells(column[rows]) for column in columns.values())))
 
 
 def _export(arguments: argparse.Namespace) -> None:
-    results = selected(results_file.open(arguments.file), arguments.select)
+    results = selected(results_file.open(arguments.files[0]), arguments.select)
     name = arguments.group.strip("/")
-    if name == "extrapolation":
-        group = extrapolate(results)
+    if name in _FITS:
+        group = _FITS[name](results)
     elif name in results:
         group = results[name]
     else:
-        raise InputError(f'{arguments.file} has no group "{name}"{" in this slice" if arguments.select else ""}; '
+        raise InputError(f'{arguments.files[0]} has no group "{name}"{" in this slice" if arguments.select else ""}; '
                          f'choose from {", ".join(results)}')
     # A key that is fixed here and varies elsewhere in the file could not be guessed from the rows.
-    axes = {axis for other in results.values() for axis in other.dims}
+    axes = {axis for other in results.values() for axis in other.coords}
     group = group.assign({key: value for key, value in group.attrs.items() if key in axes})
     if arguments.output is None:
         write_csv(group, sys.stdout)
@@ -90,7 +97,8 @@ def main(words: Sequence[str] | None = None) -> int:
                         "  spinodal-export quickstart.h5 --group transitions\n"
                         "  spinodal-export quickstart.h5 --group summary --select rho=0.1 -o summary.csv")
     parser.add_argument("--group", required=True, help="theory, transitions, trials, summary, traces, "
-                        "sample_complexity, runs, failures, or extrapolation for the fits against 1/R")
+                        "sample_complexity, runs, failures; extrapolation for the errors' fits against 1/R, or "
+                        "scaling for the measured thresholds at each R")
     parser.add_argument("-o", "--output", metavar="CSV", help="the file to write (default: standard output)")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly when piped into `head`
     return run_command(parser, words, _export)

@@ -1,5 +1,6 @@
 """The limit of each measured error as the number of atoms R grows."""
 import warnings
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -24,8 +25,8 @@ _LONG_NAMES = {
 }
 
 
-def _fit(mean: xr.DataArray, sem: xr.DataArray, predicted: xr.DataArray) -> dict[str, xr.DataArray]:
-    """Weighted least squares of mean = limit + slope / R, along `atoms`."""
+def fit_line(x: Any, mean: Any, sem: xr.DataArray) -> dict[str, xr.DataArray]:
+    """Weighted least squares of mean = limit + slope x, along `atoms`. NaN with too few sizes."""
     usable = mean.notnull() & (sem > 0)
     sizes = usable.sum("atoms")
     weight = (sem.where(usable) ** -2).fillna(0).where(sizes >= FEWEST_SIZES)
@@ -34,7 +35,7 @@ def _fit(mean: xr.DataArray, sem: xr.DataArray, predicted: xr.DataArray) -> dict
         weighted: xr.DataArray = weight * values
         return weighted.sum("atoms", skipna=False)
 
-    x, y = 1 / mean["atoms"], mean.fillna(0)
+    y = mean.fillna(0)
     x_mean, y_mean = total(x) / total(1), total(y) / total(1)
     spread = total((x - x_mean) ** 2)
     slope = total((x - x_mean) * (y - y_mean)) / spread
@@ -43,11 +44,17 @@ def _fit(mean: xr.DataArray, sem: xr.DataArray, predicted: xr.DataArray) -> dict
     # Scatter beyond the error bars widens the limit's own; less scatter never narrows it.
     excess = (chi2 / (sizes - 2)).clip(min=1)
     limit_sem = (excess * (1 / total(1) + x_mean ** 2 / spread)) ** 0.5
-    largest = mean["atoms"] == mean["atoms"].where(usable, 0).max("atoms")
-    prediction = predicted.where(largest).sum("atoms", min_count=1)
-    return {"limit": limit, "limit_sem": limit_sem, "slope": slope, "sizes": sizes, "chi2": chi2,
-            "p_value": xr.apply_ufunc(chdtrc, sizes - 2, chi2), "predicted": prediction,
-            "distance": limit - prediction, "sigmas": (limit - prediction) / limit_sem}
+    return {"limit": limit, "limit_sem": limit_sem, "slope": slope, "slope_sem": (excess / spread) ** 0.5,
+            "sizes": sizes, "chi2": chi2, "p_value": xr.apply_ufunc(chdtrc, sizes - 2, chi2)}
+
+
+def _fit(mean: xr.DataArray, sem: xr.DataArray, predicted: xr.DataArray) -> dict[str, xr.DataArray]:
+    fit = fit_line(1 / mean["atoms"], mean, sem)
+    largest = mean["atoms"] == mean["atoms"].where(mean.notnull() & (sem > 0), 0).max("atoms")
+    fit["predicted"] = predicted.where(largest).sum("atoms", min_count=1)
+    fit["distance"] = fit["limit"] - fit["predicted"]
+    fit["sigmas"] = fit["distance"] / fit["limit_sem"]
+    return {name: fit[name] for name in _LONG_NAMES}
 
 
 def extrapolate(results: Results) -> xr.Dataset:

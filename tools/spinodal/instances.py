@@ -10,7 +10,7 @@ from .exchange import read_data, write_data, write_estimate
 from .program import Fit, call, call_for_json
 
 
-def generate(atoms: int, *, seed: int = 1, trial: int = 0, **model: float | str) -> dict[str, Any]:
+def generate(atoms: int, *, seed: int = 1, trial: int = 0, **model: Any) -> dict[str, Any]:
     """The instance that a sweep with this seed uses for this trial: "Y", the true "F" and "X", the model's keys..."""
     with tempfile.TemporaryDirectory(prefix="spinodal-") as folder:
         file = Path(folder, "instance.h5")

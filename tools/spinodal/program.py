@@ -5,16 +5,17 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
-import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from .errors import InputError
+from .toml_text import toml_value
 
 FAILED, BAD_INPUT, STOPPED_EARLY = 1, 2, 75  # exit statuses
 
@@ -29,10 +30,18 @@ def find_program() -> str:
     return found
 
 
+def dotted(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """With priors={"mine": {"weights": w}} as priors.mine.weights."""
+    flat: dict[str, Any] = {}
+    for key, value in keys.items():
+        flat |= dotted({f"{key}.{name}": value[name] for name in value}) if isinstance(value, Mapping) else {key: value}
+    return flat
+
+
 def call(*words: object, keys: dict[str, Any]) -> str:
     """Runs the program with the words and KEY=VALUE for each key, and returns its standard output."""
-    plain = {key: value.item() if isinstance(value, xr.DataArray) else value for key, value in keys.items()}
-    assignments = [f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in plain.items()]
+    assignments = [f"{key}={value if isinstance(value, str) else toml_value(value, key)}"
+                   for key, value in dotted(keys).items()]
     done = subprocess.run([find_program(), *map(str, words), *assignments], capture_output=True, text=True)
     if done.returncode == BAD_INPUT:
         raise InputError(done.stderr.strip())

@@ -14,6 +14,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from .errors import InputError
+from .keys import formulas, has_known_matrices, value_of
 
 FORMAT_VERSION = 1
 NOT_ASKED_FOR, PENDING, FAILED = -2, -1, 3  # values of `status`
@@ -29,9 +30,13 @@ class Results(Mapping[str, xr.Dataset]):
     It holds them in memory, as they were when the file was read, even while a run goes on.
     """
 
-    def __init__(self, groups: Mapping[str, xr.Dataset], attrs: Mapping[str, Any]) -> None:
+    def __init__(self, groups: Mapping[str, xr.Dataset], attrs: Mapping[str, Any], path: str | None = None) -> None:
         self._groups = dict(groups)
         self.attrs = dict(attrs)
+        self.path = path  # of the file, if they come from one
+
+    def with_groups(self, groups: Mapping[str, xr.Dataset]) -> Results:
+        return Results(groups, self.attrs, self.path)
 
     def __getitem__(self, name: str) -> xr.Dataset:
         return self._groups[name]
@@ -71,54 +76,91 @@ class Results(Mapping[str, xr.Dataset]):
 
     def axis(self, key: str) -> NDArray[Any]:
         """Every value that a key takes in any group, sorted; empty if no group has the key."""
-        found = [_values_of(group, key) for group in self.values() if key in group.coords or key in group.attrs]
+        found = [value_of(group, key).values.ravel() for group in self.values()
+                 if key in group.coords or key in group.attrs]
         return np.asarray(np.unique(np.concatenate(found)) if found else [])
 
     def select(self, **choices: Any) -> Results:
-        """The part where each key has the given value, or one of a list. Dimensions stay, with fewer values.
+        """The part where each key has the given value, one of a list, or one in a slice(low, high), ends included.
 
-        A group that lacks the value is left out. A value that no group has is an InputError, never its neighbour.
+        Dimensions stay, with fewer values. A group that lacks the value is left out.
+        A value that no group has is an InputError, never its neighbour.
         """
         groups = self._groups
         for key, choice in choices.items():
-            wanted = [self._stored_value(key, value) for value in np.atleast_1d(choice)]
+            wanted = [value for typed in np.atleast_1d(np.asarray(choice, dtype=object))
+                      for value in self._stored_values(key, typed)]
             narrowed = {name: _narrow(group, key, wanted) for name, group in groups.items()}
             groups = {name: group for name, group in narrowed.items() if group is not None}
-        return Results(groups, self.attrs)
+        return self.with_groups(groups)
 
-    def _stored_value(self, key: str, typed: Any) -> Any:
+    def _stored_values(self, key: str, typed: Any) -> list[Any]:
         values = self.axis(key)
         if not values.size:
             axes = sorted({str(axis) for group in self.values() for axis in group.indexes})
             raise InputError(f'there is no axis "{key}"; choose from {", ".join(axes)}')
         if values.dtype.kind in "OU":
-            if typed not in values:
+            if typed not in values.tolist():
                 raise InputError(f'there is no {key} "{typed}"; choose from {", ".join(values)}')
-            return typed
-        try:
-            number = float(typed)
-        except ValueError:
-            raise InputError(f'{key} = "{typed}" must be a number') from None
-        if number in values:
-            return number
-        nearest = values[np.argsort(np.abs(values - number))[:4]]
-        if values.dtype.kind == "f" and number in (float(f"{nearest[0]:.{n}g}") for n in range(_FEWEST_DIGITS, 17)):
-            return nearest[0]
-        raise InputError(f"{key} = {typed} is not on the grid; the nearest values are "
-                         + ", ".join(f"{value:.12g}" for value in sorted(nearest)))
+            return [typed]
+        if isinstance(typed, slice):
+            return _values_within(key, values, typed)
+        number = _as_stored(key, values, typed)
+        if number not in values:
+            raise InputError(f"{key} = {typed} is not on the grid; the nearest values are "
+                             + ", ".join(f"{value:.12g}" for value in sorted(_nearest(values, number)[:4])))
+        return [number]
 
 
-def _values_of(group: xr.Dataset, key: str) -> NDArray[Any]:
-    return np.array(group[key].values if key in group.coords else group.attrs[key], ndmin=1)
+def _nearest(values: NDArray[Any], number: float) -> NDArray[Any]:
+    return values[np.argsort(np.abs(values - number))]
+
+
+def _as_stored(key: str, values: NDArray[Any], typed: Any) -> Any:
+    """The number that was typed, or the value of the axis that is printed so."""
+    try:
+        number = float(typed)
+    except (TypeError, ValueError):
+        raise InputError(f'{key} = "{typed}" must be a number') from None
+    if number in values or values.dtype.kind != "f":
+        return number
+    nearest = _nearest(values, number)[0]
+    return nearest if number in (float(f"{nearest:.{n}g}") for n in range(_FEWEST_DIGITS, 17)) else number
+
+
+def _values_within(key: str, values: NDArray[Any], ends: slice) -> list[Any]:
+    if ends.step is not None:
+        raise InputError(f"a range of {key} has two ends, and no step")
+    low = -np.inf if ends.start is None else _as_stored(key, values, ends.start)
+    high = np.inf if ends.stop is None else _as_stored(key, values, ends.stop)
+    if not (within := (low <= values) & (values <= high)).any():
+        raise InputError(f"no {key} lies from {low:g} to {high:g}; the grid runs from {values[0]:g} to {values[-1]:g}")
+    return list(values[within])
 
 
 def _narrow(group: xr.Dataset, key: str, wanted: list[Any]) -> xr.Dataset | None:
     if key not in group.coords and key not in group.attrs:
         return group
-    kept = np.flatnonzero([value in wanted for value in _values_of(group, key)])
-    if not kept.size:
+    values = value_of(group, key)
+    hits = values.copy(data=np.isin(values, wanted))
+    if not hits.any():
         return None
-    return group.isel({key: kept}) if key in group.dims else group
+    kept = {axis: np.flatnonzero(hits.any([other for other in hits.dims if other != axis])) for axis in hits.dims}
+    if not hits.isel(kept).all():
+        raise InputError(f'{key} = "{formulas(group)[key]}" has that value on no slice of the grid; select '
+                         f'{" and ".join(map(str, hits.dims))} instead')
+    return group.isel(kept)
+
+
+def with_pi_by_size(results: Results) -> Results:
+    """With known matrices each size may have a pi of its own, such as that of one signal. Such a pi is no axis."""
+    groups = dict(results)
+    for name, group in results.items():
+        if {"atoms", "pi", "status"} <= set(group.variables) and "pi" in group.dims and has_known_matrices(group):
+            asked = (group["status"] != NOT_ASKED_FOR).any(set(group["status"].dims) - {"atoms", "pi"})
+            if group.sizes["pi"] > 1 and (asked.sum("pi") <= 1).all():
+                groups[name] = group.isel(asked.argmax(["pi"])).drop_vars("pi")
+    return results.with_groups(groups)
 
 
 def open(path: str | os.PathLike[str]) -> Results:
@@ -161,4 +203,4 @@ def _read(stream: BinaryIO, path: str | os.PathLike[str]) -> Results:
                   for name, group in file.groups.items()}
         for group in groups.values():
             group.set_close(None)
-        return Results(groups, file.attrs)
+        return Results(groups, file.attrs, os.fspath(path))

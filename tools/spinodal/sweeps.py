@@ -55,7 +55,8 @@ def run(job: Mapping[str, Any] | str | os.PathLike[str], output: str | os.PathLi
 
     They are kept in `output`: by default the file's name with .h5, or job.h5, in the current folder. `overrides` has
     dotted keys, as --set does, and `time_limit` is in seconds, or a text such as "2h". A function may stand for a table
-    of "algorithms", or for its "command": it gets DATA.h5 as a dictionary, and returns ESTIMATE.h5 as one.
+    of "algorithms", or for its "command": it gets DATA.h5 as a dictionary, and returns ESTIMATE.h5 as one,
+    in which a further number, such as "loss", is kept as extra_loss.
 
     KeyboardInterrupt is passed on once the run has saved and ended. Unfinished results come with a warning.
     """
@@ -78,6 +79,6 @@ def run(job: Mapping[str, Any] | str | os.PathLike[str], output: str | os.PathLi
                                     {**os.environ, learners.FOLDER_VARIABLE: name}, progress)
         finally:
             if names := learners.left_out(folder):
-                warnings.warn(f"a learner returned {', '.join(names)}, which the results do not keep; of its numbers "
-                              "they keep 'iterations' alone", stacklevel=2)
+                warnings.warn(f"a learner returned {', '.join(names)}, which the results do not keep; they keep "
+                              "single numbers, under names of letters, digits and _", stacklevel=2)
     return _outcome(status, _in_pythons_terms(message, name), path, _version(path) != before)

@@ -1,7 +1,9 @@
 """The predictions of `spinodal solve`, at one point or over arrays."""
 import csv
 import io
+import math
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +11,12 @@ import numpy as np
 import xarray as xr
 
 from .errors import InputError
-from .program import call, call_for_json
+from .keys import DEFINITIONS, LIST_AXES, formulas, has_known_matrices, stored_name
+from .program import call, call_for_json, dotted
 from .sweeps import run
 
 _ANY_KEYS_VALUE = 1.0  # lies in the range of every number of a model
+_WASTE, _FEW_POINTS = 4, 256  # a sweep may have this many times the points that are wanted, or this few
 
 
 def _labelled(arrays: dict[str, Any]) -> dict[str, xr.DataArray]:
@@ -27,35 +31,61 @@ def _labelled(arrays: dict[str, Any]) -> dict[str, xr.DataArray]:
         raise InputError(f"these shapes cannot be broadcast together: {shapes}") from None
 
 
-def _solve_arrays(along: str, model: dict[str, Any]) -> xr.Dataset:
-    """One sweep over the product of each key's distinct values, from which the wanted points are picked."""
-    arrays = _labelled({key: value for key, value in model.items() if np.ndim(value)})
+def _sweep(along: str, tables: dict[str, dict[str, Any]], arrays: dict[str, xr.DataArray]) -> xr.Dataset:
+    """One run over the product of each key's distinct values, from which the wanted points are picked."""
     axes = {key: np.unique(array) for key, array in arrays.items()}
-    grid = {along: _ANY_KEYS_VALUE, **model, **axes}
+    tables = {name: {key: axes.get(key, value) for key, value in table.items()} for name, table in tables.items()}
+    given = {*tables["model"], *tables["vary"], *tables["definitions"]}
+    job = {"model": {**({} if along in given else {along: _ANY_KEYS_VALUE}), **tables["model"]},
+           "transitions": {"along": along}, **({"vary": tables["vary"]} if tables["vary"] else {})}
     with tempfile.TemporaryDirectory(prefix="spinodal-") as folder:
-        results = run({"model": grid, "transitions": {"along": along}}, Path(folder, "solve.h5"), progress=False)
+        results = run(job, Path(folder, "solve.h5"), overrides=tables["definitions"], progress=False)
     theory, found = results.theory, results.transitions.rename(status="thresholds_status")
-    etas = [key for key in map(str, (*theory.dims, *theory.attrs)) if key.endswith("eta")]
-    is_known = not any(results.axis(key).any() for key in etas)
-    if along in model or (along == "pi" and is_known):
-        found = theory.merge(found).assign_attrs(found.attrs)
+    if along in given or (along == "pi" and has_known_matrices(theory)):
+        found = theory.merge(found.drop_vars(formulas(theory), errors="ignore")).assign_attrs(found.attrs)
     found = found.squeeze([key for key in theory.dims if key in found.dims and key not in arrays])
-    found = found.drop_vars([key for key in theory.dims if key not in model and key in (along, "pi")], errors="ignore")
-    places = {key: array.copy(data=np.searchsorted(axes[key], array)).drop_vars(key, errors="ignore")
+    found = found.drop_vars({along, "pi", *LIST_AXES} - given, errors="ignore")
+    places = {key: array.copy(data=found.indexes[key].get_indexer(array.values.ravel()).reshape(array.shape))
               for key, array in arrays.items()}
-    return found.isel(places)
+    return found.isel({key: place.drop_vars(key, errors="ignore") for key, place in places.items()})
 
 
-def solve(*, along: str | None = None, **model: Any) -> Any:
+def _solve_arrays(along: str, tables: dict[str, dict[str, Any]], arrays: dict[str, xr.DataArray]) -> xr.Dataset:
+    """Long arrays that share a dimension are halved, since their product would hold mostly points that nobody wants."""
+    sizes = {axis: size for array in arrays.values() for axis, size in array.sizes.items()}
+    shared = [axis for axis in sizes if sum(axis in array.dims for array in arrays.values()) > 1]
+    points = math.prod(np.unique(array).size for array in arrays.values())
+    if points <= max(_FEW_POINTS, _WASTE * math.prod(sizes.values())):
+        return _sweep(along, tables, arrays)
+    axis = max(shared, key=lambda axis: sizes[axis])
+    halves = [_solve_arrays(along, tables, {key: array.isel({axis: half}, missing_dims="ignore")
+                                            for key, array in arrays.items()})
+              for half in (slice(sizes[axis] // 2), slice(sizes[axis] // 2, None))]
+    longest = {name: max(half.sizes[name] for half in halves) for name in LIST_AXES if name in halves[0].dims}
+    padded = [half.map(_padded, longest=longest, keep_attrs=True) for half in halves]
+    return xr.concat(padded, axis, data_vars="minimal", coords="minimal", compat="override", join="override")
+
+
+def _padded(values: xr.DataArray, longest: Mapping[str, int]) -> xr.DataArray:
+    return values.pad({name: (0, size - values.sizes[name]) for name, size in longest.items() if name in values.dims})
+
+
+def solve(*, along: str | None = None, vary: Mapping[str, Any] | None = None, **model: Any) -> Any:
     """The prediction at one point, as a dictionary under the names of the results file. Without the `along` key,
-    thresholds alone. The keywords are the [model] keys; a layer's are written layer2_width and so on.
+    thresholds alone. The keywords are the [model] keys, with layer2_width and so on for a layer's, and `priors` and
+    `activations` as dictionaries.
 
-    With arrays among them it is a dataset of the variables of /theory and /transitions. Each vector is a dimension,
-    in the order given. DataArrays are broadcast by their dimensions' names, and larger arrays as NumPy does.
+    With arrays among the keys, or with `vary`, it is a dataset of the variables of /theory and /transitions, and any
+    number may be a formula. Each vector is a dimension, in the order given. DataArrays are broadcast by their
+    dimensions' names, and larger arrays as NumPy does.
     """
-    if any(np.ndim(value) for value in model.values()):
-        return _solve_arrays((along or "pi").replace(".", "_"), {key.replace(".", "_"): model[key] for key in model})
-    return call_for_json("solve", *([] if along is None else ["--along", along]), keys=model)
+    keys = {stored_name(key): value for key, value in dotted(model).items()}
+    definitions = {key: keys.pop(key) for key in list(keys) if key.split(".")[0] in DEFINITIONS}
+    arrays = {key: value for key, value in {**keys, **(vary or {})}.items() if np.ndim(value)}
+    if not arrays and not vary:
+        return call_for_json("solve", *([] if along is None else ["--along", along]), keys=model)
+    tables = {"model": keys, "vary": dict(vary or {}), "definitions": definitions}
+    return _solve_arrays(stored_name(along or "pi"), tables, _labelled(arrays))
 
 
 def read_landscape(text: str) -> xr.Dataset:
@@ -70,12 +100,12 @@ def read_landscape(text: str) -> xr.Dataset:
     return xr.Dataset({name: ("mse_x", column) for name, column in zip(header, table.T)}).sortby("mse_x")
 
 
-def landscape(**model: float | str) -> xr.Dataset:
+def landscape(**model: Any) -> xr.Dataset:
     """The free entropy against the error of X at one point. Its maxima are the stable fixed points."""
-    return read_landscape(call("solve", "--landscape", keys=model)).assign_attrs(model)
+    return read_landscape(call("solve", "--landscape", keys=model)).assign_attrs(dotted(model))
 
 
-def trace(*, steps: int | None = None, **model: float | str) -> xr.Dataset:
+def trace(*, steps: int | None = None, **model: Any) -> xr.Dataset:
     """The errors of state evolution over `start` and `step`: so many steps, or until it settles, and then NaN."""
     options = [] if steps is None else ["--steps", steps]
     header, *rows = csv.reader(call("solve", "--trace", *options, keys=model).splitlines())
@@ -84,4 +114,4 @@ def trace(*, steps: int | None = None, **model: float | str) -> xr.Dataset:
     for start, step, *errors in rows:
         table[:, starts.index(start), int(step)] = list(map(float, errors))
     return xr.Dataset({name: (("start", "step"), errors) for name, errors in zip(header[2:], table)},
-                      {"start": starts, "step": np.arange(table.shape[2])}).assign_attrs(model)
+                      {"start": starts, "step": np.arange(table.shape[2])}).assign_attrs(dotted(model))

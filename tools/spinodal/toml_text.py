@@ -2,6 +2,8 @@
 import os
 import re
 from collections.abc import Mapping
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -27,8 +29,8 @@ def toml_value(value: Any, key: str) -> str:
         value = np.asanyarray(value).tolist()
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, (int, float)):
-        return repr(value)
+    if isinstance(value, (Real, Decimal)):
+        return repr(value if isinstance(value, int) else float(value))
     if isinstance(value, (str, os.PathLike)):
         return _string(os.fsdecode(value))
     if isinstance(value, Mapping):

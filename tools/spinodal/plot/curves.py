@@ -5,16 +5,17 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
+from ..keys import value_of
 from ..results import Results
 from . import notation
-from .jumps import cut_at_jumps, find_jumps
+from .jumps import cut_at_jumps, find_jumps, link
 from .meaning import warn_if_meaningless
-from .slices import (along_key, choose_axis, one_slice, over, predicted_name, representatives, series, slice_title,
-                     varied_axes)
-from .style import (GREY, INK, Floats, add_legend, add_swatch, canvas, colours, draw_means, markers, set_error_axis,
-                    set_key_axis)
+from .sheet import MOST_HUES, Layer, Several, Sheet, labelled, sheet_on
+from .slices import along_key, choose_axis, over, predicted_name, series, varied_axes
+from .style import INK, Floats, add_swatch, draw_means, set_error_axis
+from .transitions import threshold_of
 
-_MOST_CURVES = 6
+_MOST_CURVES = 6  # of a hue that nobody asked for
 _REFUTED = "#eceef1"
 
 # For each fixed point: the threshold at which it jumps, and its line.
@@ -34,16 +35,21 @@ def curve_source(results: Results, x: str | None) -> str:
 
 def hue_axis(results: Results, source: str, x: str) -> str | None:
     """The key whose values get a colour each: of the others that vary, that with the fewest."""
-    others = [axis for axis in varied_axes(results, source, with_infinity=True) if axis != x]
+    others = [axis for axis in varied_axes(results, source, off_side=True) if axis != x]
     return others[-1] if others else None
 
 
-def _excess(results: Results, x: str, kind: str) -> Floats:
-    """A threshold less the value of its key, at each x."""
-    along, xs = along_key(results), results.theory[x]
-    if along is None:
-        return np.full(xs.size, np.nan)
-    return over((results.transitions[f"{along}_{kind}"] - results.theory[along]).broadcast_like(xs), x)
+def _jumps(results: Results, x: str, kind: str, errors: Floats) -> dict[int, float]:
+    xs, along, threshold = results.theory[x].values, str(along_key(results)), threshold_of(results, kind)
+    if threshold is not None and threshold.jumps is not None and x == along:
+        return find_jumps(xs, errors, over(threshold.jumps, "jump")[:, None] - xs, are_all=True)
+    if not _has_branches(results):
+        return {}
+    if threshold is None:
+        return find_jumps(xs, errors, np.empty((0, xs.size)))
+    places = threshold.places()[:, None] if x == along else link(threshold.places(x))
+    values = value_of(results.theory, along, 1.0).broadcast_like(results.theory[x])
+    return find_jumps(xs, errors, places - over(values, x))
 
 
 def _has_branches(results: Results) -> bool:
@@ -52,18 +58,28 @@ def _has_branches(results: Results) -> bool:
     return bool(turns or (results.theory["informed_mse_x"] < 0.999 * results.theory["amp_mse_x"]).any())
 
 
-def _fixed_points(results: Results) -> dict[str, str]:
+def _fixed_points(layers: list[Results]) -> dict[str, str]:
     """The label of each fixed point that gets a line. One that would lie hidden under the AMP-MSE gets none."""
-    def differs(fixed_point: str) -> bool:
+    def differs(results: Results, fixed_point: str) -> bool:
         errors = results.theory[predicted_name(fixed_point, "mse_x")]
         return not np.allclose(errors, results.theory["amp_mse_x"], rtol=1e-6, atol=0, equal_nan=True)
 
     labels = dict(notation.FIXED_POINTS)
-    if not (differs("informed") and "informed" in results.axis("start").tolist()):
+    if not (any(differs(each, "informed") for each in layers)
+            and any("informed" in each.axis("start").tolist() for each in layers)):
         del labels["informed"]
-    if not differs("mmse"):
-        labels["amp"] += " = " + labels.pop("mmse")
+    if not any(differs(each, "mmse") for each in layers):
+        del labels["mmse"]
     return labels
+
+
+def _name_amp_line(ax: Axes) -> None:
+    """It is the MMSE too, unless any layer has a line for that."""
+    amp, mmse = notation.FIXED_POINTS["amp"], notation.FIXED_POINTS["mmse"]
+    is_both = all(line.get_label() != mmse for line in ax.lines)
+    for line in ax.lines:
+        if line.get_label() in (amp, f"{amp} = {mmse}"):
+            line.set_label(f"{amp} = {mmse}" if is_both else amp)
 
 
 def _draw_theory(ax: Axes, results: Results, error: str, x: str, colour: str, labels: dict[str, str]) -> None:
@@ -73,8 +89,7 @@ def _draw_theory(ax: Axes, results: Results, error: str, x: str, colour: str, la
         if name not in theory:
             continue
         errors = over(theory[name], x)
-        jumps = find_jumps(xs, errors, _excess(results, x, threshold)) if _has_branches(results) else {}
-        branches, guides = cut_at_jumps(xs, errors, jumps)
+        branches, guides = cut_at_jumps(xs, errors, _jumps(results, x, threshold, errors))
         ax.plot(*branches, color=colour, **line)
         ax.plot(*guides, color=colour, linewidth=0.7, linestyle=(0, (1, 2)))
         ax.plot([], [], color=INK, label=label, **line)
@@ -91,68 +106,75 @@ def _shade_refuted(ax: Axes, theory: xr.Dataset, x: str) -> None:
         add_swatch(ax, notation.REFUTED, facecolor=_REFUTED)
 
 
-def _draw_trials(ax: Axes, summary: xr.Dataset, error: str, x: str, looks: dict[str, dict[str, Any]],
-                 colour: str | None) -> None:
-    for label, part in series(summary, f"{error}_mean"):
-        look = {**looks[label], **({"color": colour} if colour else {})}
-        draw_means(ax, part[x].values, over(part[f"{error}_mean"], x), over(part[f"{error}_sem"], x), **look)
-        ax.plot([], [], label=label, **looks[label])
+def _draw_trials(layer: Layer, error: str, x: str) -> None:
+    """A marker is open for an informed start. It is the same for every error."""
+    summary = layer.results.summary
+    for label, part, look in layer.series(summary.assign(count=summary["count"].where(summary["count"] > 0)), "count"):
+        if part[f"{error}_mean"].notnull().any():
+            look.update(linestyle="none", markerfacecolor="none" if (part["start"] == "informed").all() else None)
+            draw_means(layer.sheet.ax, part[x].values, over(part[f"{error}_mean"], x), over(part[f"{error}_sem"], x),
+                       **look)
+            layer.plot([], [], label, **look)
 
 
-def _looks(summary: xr.Dataset, in_colour: bool) -> dict[str, dict[str, Any]]:
-    """The marker of each series of trials, open for an informed start. It is the same for every error."""
-    tried = summary.assign(count=summary["count"].where(summary["count"] > 0))
-    return {label: {"marker": marker, "color": colour if in_colour else GREY, "linestyle": "none", "markersize": 5,
-                    "markerfacecolor": "none" if part["start"] == "informed" else None}
-            for (label, part), marker, colour in zip(series(tried, "count"), markers(), colours())}
+def _draw_predicted(ax: Axes, summary: xr.Dataset, error: str, x: str, colour: str) -> None:
+    """At the points of the trials, where the theory's grid does not follow them."""
+    if f"predicted_{error}" in summary:
+        for _, trials in series(summary, f"predicted_{error}"):
+            ax.plot(trials[x].values, over(trials[f"predicted_{error}"], x), "_", color=colour, markersize=14)
+        ax.plot([], [], "_", color=INK, markersize=14, label="prediction")
 
 
-def error_curves(results: Results, ax: Axes | None = None, *, error: str = "mse_x", x: str | None = None,
-                 hue: str | None = None) -> Axes:
+def _draw_errors(sheet: Sheet, files: list[tuple[Results, str]], error: str, x: str | None, hue: str | None) -> None:
+    ax, first, most = sheet.ax, files[0][0], MOST_HUES
+    x = choose_axis(first, curve_source(first, x), x, taken=hue)
+    if hue is None and not files[0][1] and len(sheet.look.colours) != 1:
+        hue, most = hue_axis(first, curve_source(first, x), x), _MOST_CURVES
+    layers = sheet.add_slices([(each, label, curve_source(each, x)) for each, label in files], x, hue, most=most)
+    sources = [curve_source(layer.results, x) for layer in layers]
+    labels = _fixed_points([layer.results for layer, source in zip(layers, sources) if source == "theory"])
+    for layer, source in zip(layers, sources):
+        layer.error = error
+        warn_if_meaningless(layer.results[source], error)
+        if source == "summary":
+            _draw_predicted(ax, layer.results.summary, error, x, layer.theory_colour or INK)
+        elif not layer.repeats_theory:
+            _draw_theory(ax, layer.results, error, x, layer.theory_colour or INK, labels)
+    for layer in layers:
+        if "summary" in layer.results and f"{error}_mean" in layer.results.summary:
+            _draw_trials(layer, error, x)
+    if sources == ["theory"] and len(sheet.layers) == 1 and error == "mse_z":
+        _shade_refuted(ax, layers[0].results.theory, x)
+    _name_amp_line(ax)
+    sheet.set_key_axis(x, [layer.results[source][x].values for layer, source in zip(layers, sources)])
+    set_error_axis(ax, error, sheet.scale_of("y"))
+
+
+def error_curves(results: Several, ax: Axes | None = None, *, error: str = "mse_x", x: str | None = None,
+                 hue: str | None = None, **look: Any) -> Axes:
     """The AMP-MSE and the MMSE against a key, with the trials' means and their standard errors.
 
-    A few values of a second key, `hue`, get a colour each; by default that is the varied key with the fewest values.
+    For one file without a label or a colour, `hue` is by default the varied key with the fewest values.
     """
-    source = curve_source(results, x)
-    x = choose_axis(results, source, x)
-    hue = choose_axis(results, source, hue, taken=x, with_infinity=True) if hue else hue_axis(results, source, x)
-    results = one_slice(results, source, (x, hue))
-    warn_if_meaningless(results[source], error)
-    ax = canvas(ax)
-    ax.set_title(slice_title(results[source], (x, hue)))
-    looks = _looks(results.summary, in_colour=hue is None) if "summary" in results else {}
-    parts: list[tuple[Results, str | None]] = [(results, None)]
-    if hue is not None:
-        parts = []
-        for value, shade in zip(representatives(results, source, hue, _MOST_CURVES), colours()):
-            parts.append((results.select(**{hue: value}), shade))
-            ax.plot([], [], color=shade, linewidth=5, solid_capstyle="butt", label=notation.assignment(hue, value))
-    for part, colour in parts:
-        if source == "theory":
-            _draw_theory(ax, part, error, x, colour or INK, _fixed_points(results))
-        elif f"predicted_{error}" in part.summary:
-            for _, trials in series(part.summary, f"predicted_{error}"):
-                ax.plot(trials[x].values, over(trials[f"predicted_{error}"], x), "_", color=colour or INK,
-                        markersize=14)
-            ax.plot([], [], "_", color=INK, markersize=14, label="prediction")
-    for part, colour in parts:
-        if "summary" in part:
-            _draw_trials(ax, part.summary, error, x, looks, colour)
-    if source == "theory" and hue is None and error == "mse_z":
-        _shade_refuted(ax, results.theory, x)
-    set_key_axis(ax, "x", x, results[source][x].values)
-    set_error_axis(ax, error)
-    add_legend(ax)
-    return ax
+    with sheet_on(ax, look) as sheet:
+        _draw_errors(sheet, labelled(results, sheet.look.label), error, x, hue)
+    return sheet.ax
 
 
-def denoising(results: Results, ax: Axes | None = None, *, x: str | None = None) -> Axes:
-    """The error of Z as a share of the noise, which shows how far the formula, the RIE and the trials lie apart."""
-    def per_noise(group: xr.Dataset) -> xr.Dataset:
-        noise = group["delta"].where(group["delta"] > 0)
+def _per_noise(results: Results) -> Results:
+    def scaled(group: xr.Dataset) -> xr.Dataset:
+        noise = value_of(group, "delta").where(lambda delta: delta > 0)
         return group.assign({name: group[name] / noise for name in group if "mse_z" in str(name)})
 
-    groups = {name: per_noise(group) if name in ("theory", "summary") else group for name, group in results.items()}
-    ax = error_curves(Results(groups, results.attrs), ax, error="mse_z", x=x)
-    ax.set_ylabel(r"error over noise  $E_Z / \Delta$")
-    return ax
+    return results.with_groups({name: scaled(group) if name in ("theory", "summary") else group
+                                for name, group in results.items()})
+
+
+def denoising(results: Several, ax: Axes | None = None, *, x: str | None = None, hue: str | None = None,
+              **look: Any) -> Axes:
+    """The error of Z as a share of the noise, which shows how far the formula, the RIE and the trials lie apart."""
+    with sheet_on(ax, look) as sheet:
+        files = [(_per_noise(each), label) for each, label in labelled(results, sheet.look.label)]
+        _draw_errors(sheet, files, "mse_z", x, hue)
+        sheet.ax.set_ylabel(r"error over noise  $E_Z / \Delta$")
+    return sheet.ax

@@ -1,30 +1,31 @@
 """Which figures a results file supports, and how their panels are laid out."""
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, TypeAlias
 
+import matplotlib
 import xarray as xr
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
 from ..extrapolation import FEWEST_SIZES
+from ..finite_size import measured_along
+from ..keys import SERIES_AXES, searched_key
 from ..results import Results
 from .complexity import sample_complexity, thresholds
 from .curves import curve_source, denoising, error_curves, hue_axis
+from .layout import Page, fit_page, page_for
 from .meaning import is_meaningless
 from .planes import error_map, phase_diagram
+from .sheet import Look, Palette, Sheet
+from .size_scaling import QUANTITIES, scaling
 from .slices import choose_axis, error_names, one_slice, representatives, varied_axes
 from .transitions import thresholds_of
 from .trials import size_dependence, success, traces
 
-Panel = Callable[[Axes], object]
+Panel: TypeAlias = "partial[Any]"  # a function of `spinodal.plot` that lacks only its ax
 
 _MOST_SLICES = 6
-_LONE_PANEL = (6.4, 4.8)  # inches
-_SHARED_PANEL = (4.5, 3.7)
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,14 @@ class Wishes:
     x: str | None = None
     y: str | None = None
     errors: Sequence[str] = ()
+    hue: str | None = None
+
+    def hue_in(self, results: Results, name: str, has_side: bool = True) -> str | None:
+        """The hue, if a group has several values of it, and another key for the bottom if it needs one."""
+        group = results.get("summary") if name == "theory" and self.hue in SERIES_AXES else results[name]
+        if group is None or group.sizes.get(self.hue, 1) == 1:
+            return None
+        return self.hue if not has_side or set(varied_axes(results, name)) - {self.hue} else None
 
     def errors_among(self, errors: list[str], shown: xr.Dataset) -> list[str]:
         """Those that were asked for, or else those that mean something in the part of the grid that is shown."""
@@ -41,9 +50,9 @@ class Wishes:
         return [error for error in wanted if error in errors]
 
 
-def _slices(results: Results, shown: Sequence[str]) -> list[Results]:
+def _slices(results: Results, shown: Sequence[str | None]) -> list[Results]:
     """One for each of a few values of the first varied key that a panel does not show."""
-    key = next((axis for axis in varied_axes(results, "theory", with_infinity=True) if axis not in shown), None)
+    key = next((axis for axis in varied_axes(results, "theory", off_side=True) if axis not in shown), None)
     if key is None:
         return [results]
     return [results.select(**{key: value}) for value in representatives(results, "theory", key, _MOST_SLICES)]
@@ -57,27 +66,29 @@ def _plane_figures(results: Results, wishes: Wishes) -> dict[str, list[Panel]]:
     errors = wishes.errors_among(error_names(results.theory, "amp_"), one_slice(results, "theory", (x, y)).theory)
     return {"phase-diagram": [partial(phase_diagram, part, x=x, y=y) for part in _slices(results, (x, y))],
             "error-maps": [partial(error_map, results, error=error, fixed_point=fixed_point, x=x, y=y)
-                           for fixed_point in ("amp", "mmse") for error in errors]}
+                           for error in errors for fixed_point in ("amp", "mmse")]}
 
 
 def _curve_figures(results: Results, wishes: Wishes) -> dict[str, list[Panel]]:
     source = curve_source(results, wishes.x)
     if source not in results or not (wishes.x or varied_axes(results, source)):
         return {}
-    x = choose_axis(results, source, wishes.x)
+    hue = wishes.hue_in(results, source)
+    x = choose_axis(results, source, wishes.x, taken=hue)
     errors = error_names(results.theory, "amp_") if source == "theory" else error_names(results.summary, "", "_mean")
-    errors = wishes.errors_among(errors, one_slice(results, source, (x, hue_axis(results, source, x)))[source])
-    figures: dict[str, list[Panel]] = {"errors": [partial(error_curves, results, error=error, x=x) for error in errors]}
+    errors = wishes.errors_among(errors, one_slice(results, source, (x, hue or hue_axis(results, source, x)))[source])
+    figures = {"errors": [partial(error_curves, results, error=error, x=x, hue=hue) for error in errors]}
     if source == "theory" and error_names(results.theory, "rie_"):
-        x = wishes.x or ("delta" if "delta" in varied_axes(results, source) else x)
-        figures["denoising"] = [partial(denoising, part, x=x) for part in _slices(results, (x,))]
+        x = wishes.x or ("delta" if "delta" in varied_axes(results, source) and hue != "delta" else x)
+        figures["denoising"] = [partial(denoising, part, x=x, hue=hue) for part in _slices(results, (x, hue))]
     return figures
 
 
 def _threshold_figures(results: Results, wishes: Wishes) -> dict[str, list[Panel]]:
-    axes = varied_axes(results, "transitions") if any(thresholds_of(results)) else []
-    x = next((key for key in (wishes.x, wishes.y, *axes) if key in axes), None)
-    return {"thresholds": [partial(thresholds, results, x=x)] if x else []}
+    axes = varied_axes(results, "transitions") if thresholds_of(results) else []
+    hue = wishes.hue_in(results, "transitions") if axes else None
+    x = next((key for key in (wishes.x, wishes.y, *axes) if key in axes and key != hue), None)
+    return {"thresholds": [partial(thresholds, results, x=x, hue=hue)] if x else []}
 
 
 def _trial_figures(results: Results, wishes: Wishes) -> dict[str, list[Panel]]:
@@ -86,13 +97,16 @@ def _trial_figures(results: Results, wishes: Wishes) -> dict[str, list[Panel]]:
     figures: dict[str, list[Panel]] = {}
     axes = varied_axes(results, "summary")
     if axes and results.summary["success"].notnull().any():
-        figures["success"] = [partial(success, results, x=wishes.x if wishes.x in axes else None)]
+        hue = wishes.hue_in(results, "summary")
+        x = choose_axis(results, "summary", wishes.x if wishes.x in axes else None, taken=hue)
+        figures["success"] = [partial(success, results, x=x, hue=hue)]
     if results.summary.sizes["atoms"] >= FEWEST_SIZES:
         point = one_slice(results, "summary", ()).summary
-        figures["sizes"] = [partial(size_dependence, results, error=error)
+        hue = None if wishes.hue == "atoms" else wishes.hue_in(results, "summary", has_side=False)
+        figures["sizes"] = [partial(size_dependence, results, error=error, hue=hue)
                             for error in wishes.errors_among(error_names(results.summary, "", "_sem"), point)]
     if "traces" in results:
-        figures["traces"] = [partial(traces, results, error=error)
+        figures["traces"] = [partial(traces, results, error=error, hue=wishes.hue_in(results, "traces", has_side=False))
                              for error in wishes.errors_among(error_names(results.traces), results.traces)]
     return figures
 
@@ -100,43 +114,85 @@ def _trial_figures(results: Results, wishes: Wishes) -> dict[str, list[Panel]]:
 def _complexity_figures(results: Results, wishes: Wishes) -> dict[str, list[Panel]]:
     if "sample_complexity" not in results:
         return {}
-    measured, axes = results.sample_complexity, varied_axes(results, "sample_complexity")
+    measured, hue = results.sample_complexity, wishes.hue_in(results, "sample_complexity", has_side=False)
+    axes = [axis for axis in varied_axes(results, "sample_complexity") if axis != hue]
     # Of the size and the longest key, the one with more values runs along the bottom, and the other over the panels.
     key = next((key for key in (wishes.x, *axes) if key in axes), None)
-    if key is None:
-        return {"sample-complexity": [partial(sample_complexity, results)]}
+    if key is None or hue == "atoms":
+        hue = None if hue == "atoms" and key is None else hue
+        return {"sample-complexity": [partial(sample_complexity, results, x=key or "atoms", hue=hue)]}
     by_size = wishes.x != key and measured.sizes["atoms"] >= measured.sizes[key]
     x, apart = ("atoms", key) if by_size else (key, "atoms")
-    return {"sample-complexity": [partial(sample_complexity, results.select(**{apart: value}), x=x)
+    return {"sample-complexity": [partial(sample_complexity, results.select(**{apart: value}), x=x, hue=hue)
                                   for value in representatives(results, "sample_complexity", apart, _MOST_SLICES)]}
+
+
+def _scaling_figures(results: Results, wishes: Wishes) -> dict[str, list[Panel]]:
+    axes = varied_axes(results, "summary") if "summary" in results else []
+    if not axes and "sample_complexity" not in results:
+        return {}
+    name, along = measured_along(results, wishes.x if wishes.x in axes else None)
+    if results[name].sizes["atoms"] < FEWEST_SIZES or (name == "summary" and results[name]["success"].isnull().all()):
+        return {}
+    hue = None if wishes.hue in ("atoms", along) else wishes.hue_in(results, name, has_side=False)
+    return {"scaling": [partial(scaling, results, quantity=quantity, along=along, hue=hue) for quantity in QUANTITIES]}
 
 
 def supported_figures(results: Results, wishes: Wishes = Wishes()) -> dict[str, list[Panel]]:
     """The panels of each figure that has something to show, by the figure's name."""
-    kinds = (_plane_figures, _curve_figures, _threshold_figures, _trial_figures, _complexity_figures)
+    kinds = (_plane_figures, _curve_figures, _threshold_figures, _trial_figures, _complexity_figures, _scaling_figures)
     return {name: panels for kind in kinds for name, panels in kind(results, wishes).items() if panels}
 
 
-def lay_out(panels: Sequence[Panel], size: tuple[float, float] | None = None) -> Figure:
-    """Draws the panels, each of this size in inches, in rows of up to three, with one legend beside them all."""
-    columns = 2 if len(panels) == 4 else min(len(panels), 3)
-    rows = math.ceil(len(panels) / columns)
-    width, height = size or (_LONE_PANEL if len(panels) == 1 else _SHARED_PANEL)
-    figure = Figure(figsize=(columns * width, rows * height), layout="constrained")
-    axes = [figure.add_subplot(rows, columns, k + 1) for k in range(len(panels))]
-    entries: dict[str, Artist] = {}
-    for panel, ax in zip(panels, axes):
-        panel(ax)
-        handles, labels = ax.get_legend_handles_labels()
-        entries.update(zip(labels, handles))
-        if ax.get_legend():
-            ax.get_legend().remove()
-    if len(axes) > 1 and len({ax.get_title() for ax in axes}) == 1:
-        figure.suptitle(axes[0].get_title(), fontsize="medium")
-        for ax in axes:
-            ax.set_title("")
-    if entries:
-        labels = sorted(entries, key=lambda label: isinstance(entries[label], Patch))
-        figure.legend([entries[label] for label in labels], labels, loc="center left", bbox_to_anchor=(1, 0.53),
-                      borderaxespad=0.2)
+def _kind(panel: Panel, label: str) -> tuple[Any, ...]:
+    """The same for the panels of several files that can share their sides."""
+    results = panel.args[0]
+    side = (label if panel.func in (phase_diagram, error_map) else results.attrs["along"] if panel.func is thresholds
+            else searched_key(results.sample_complexity) if panel.func is sample_complexity else None)
+    return side, *(item for item in panel.keywords.items() if item[0] != "hue")
+
+
+def overlaid(files: Sequence[tuple[dict[str, list[Panel]], str]], look: Look) -> dict[str, list[Panel]]:
+    """The figures of several labelled files together. Panels of one kind become one, but for pictures over two keys."""
+    sides = {name: value for name, value in vars(look).items() if name not in ("label", "color", "size")}
+    figures: dict[str, list[Panel]] = {}
+    for name in dict.fromkeys(name for supported, _ in files for name in supported):
+        alike: dict[Any, list[tuple[Panel, str]]] = {}
+        for supported, label in files:
+            kinds = [_kind(panel, label) for panel in supported.get(name, [])]
+            for k, kind in enumerate(kinds):
+                alike.setdefault((kind, kinds[:k].count(kind)), []).append((supported[name][k], label))
+        figures[name] = [_joined(panels, look, sides) for panels in alike.values()]
+    return figures
+
+
+def _joined(panels: Sequence[tuple[Panel, str]], look: Look, sides: dict[str, Any]) -> Panel:
+    first, label = max(panels, key=lambda each: each[0].keywords.get("hue") is not None)
+    if first.func in (phase_diagram, error_map):
+        return partial(first, label=label or None, **sides)
+    return partial(first.func, [panel.args[0] for panel, _ in panels], **first.keywords, color=look.color,
+                   label=[label for _, label in panels] if label else None, **sides)
+
+
+def page_of(panels: Sequence[Panel], size: Any) -> Page:
+    """A map needs room for its colour bar."""
+    return page_for(size, len(panels), 2 if any(panel.func is error_map for panel in panels) else 3)
+
+
+def lay_out(panels: Sequence[Panel], size: Any = None, palette: Palette | None = None) -> Figure:
+    """Draws the panels on a page of this size, in its style, with one legend under them."""
+    page = page_of(panels, size)
+    with matplotlib.rc_context(page.style):
+        figure = Figure(figsize=page.inches, layout="constrained")
+        axes = [figure.add_subplot(page.rows, page.columns, k + 1) for k in range(len(panels))]
+        for panel, ax in zip(panels, axes):
+            Sheet(ax, palette)
+            panel(ax)
+            if ax.get_legend():
+                ax.get_legend().remove()
+        if len(axes) > 1 and len({ax.get_title() for ax in axes}) == 1:
+            figure.suptitle(axes[0].get_title(), fontsize="medium")
+            for ax in axes:
+                ax.set_title("")
+        fit_page(figure, axes, page)
     return figure

@@ -5,11 +5,13 @@ from typing import Any
 
 import xarray as xr
 
+from ..keys import value_of
+
 
 def _rotation_is_free(group: xr.Dataset, layer: int) -> Any:
     """Whether any rotation of the columns of a layer's matrix explains the data as well. F is that of layer 1."""
     def has(key: str, value: float | str) -> Any:
-        return (group[key] if key in group.coords else group.attrs.get(key)) == value
+        return value_of(group, key) == value
 
     def is_unknown(layer: int) -> Any:
         return has("eta" if layer == 1 else f"layer{layer}_eta", float("inf"))

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from ..keys import SERIES_AXES
+
 # For each key: what it is, and its symbol.
 _KEYS = {
     "alpha": ("measurements per atom", r"\alpha"),
@@ -27,7 +29,9 @@ _UNREMARKABLE = {"eta": math.inf, "observed": 1, "f_rho": 1, "x_mean": 0, "outli
 
 _THRESHOLDS = {"amp": ("AMP", "AMP threshold"), "it": ("IT", "MMSE threshold"),
                "informed": ("inf", "informed spinodal"), "detect": ("det", "detection"),
-               "counting": ("count", "counting bound")}
+               "counting": ("count", "counting bound"), "amp_recovery": ("AMP", "recovery by AMP"),
+               "it_recovery": ("IT", "recovery by the MMSE")}
+_GREEK = set("alpha beta gamma epsilon zeta theta kappa lambda mu nu xi sigma tau phi chi psi omega".split())
 FIXED_POINTS = {"amp": "AMP-MSE", "mmse": "MMSE", "informed": "informed error"}
 REFUTED = "formula refuted"
 
@@ -55,7 +59,8 @@ def number(value: float) -> str:
 
 def symbol(key: str) -> str:
     layer, name = _split_layer(key)
-    letter = _KEYS[name][1] if name in _KEYS else r"\mathrm{" + name.replace("_", r"\_") + "}"
+    letter = (_KEYS[name][1] if name in _KEYS else f"\\{name}" if name in _GREEK else name if len(name) == 1 else
+              r"\mathrm{" + name.replace("_", r"\_") + "}")
     return f"{letter}_{{{layer}}}" if layer else letter
 
 
@@ -66,22 +71,32 @@ def axis_label(key: str) -> str:
     return f"{words}{f' of layer {layer}' if layer else ''}  ${symbol(key)}{ratio}$"
 
 
+def _formula(text: str) -> str:
+    def typeset(found: re.Match[str]) -> str:
+        if found["name"]:
+            return f"{{{symbol(found[0])}}}"
+        return found["number"] or {"*": r"\cdot ", "^": r"\wedge "}.get(found[0], "")
+
+    return re.sub(r"(?P<number>[\d.]+(e[+-]?\d+)?)|(?P<name>[a-z_][\w.]*)|[^-+/(),]", typeset, text, flags=re.I | re.A)
+
+
 def assignment(key: str, value: Any) -> str:
     layer, name = _split_layer(key)
     if name in _CHOICES:
-        return _CHOICES[name].format(str(value).replace("relu", "ReLU")) + (f" in layer {layer}" if layer else "")
-    return f"${symbol(key)} = {number(value)}$"
+        word = "ReLU" if value == "relu" else verbatim(value)
+        return _CHOICES[name].format(word) + f" in layer {layer}" * bool(layer)
+    return f"${symbol(key)} = {_formula(value) if isinstance(value, str) else number(value)}$"
 
 
 def title(values: Mapping[str, Any], always: Collection[str] = ()) -> str:
-    """The model's keys among these values, but for those that go without saying and are not among `always`."""
+    """These values, but for those that go without saying, or belong to a definition, and are not among `always`."""
     def is_worth_saying(key: str) -> bool:
         name = _split_layer(key)[1]
         if key == "pi" and values.get("eta") == 0:
             return False
         if key == "outlier_delta":
             return bool(values.get("outlier_share") != 0)
-        return (name in _KEYS or name in _CHOICES) and (key in always or values[key] != _UNREMARKABLE.get(name))
+        return key in always or ("." not in key and values[key] != _UNREMARKABLE.get(name))
 
     return ",  ".join(assignment(key, values[key]) for key in values if is_worth_saying(key))
 
@@ -95,9 +110,21 @@ def error_symbol(error: str) -> str:
 
 def threshold_label(along: str, kind: str) -> str:
     index, words = _THRESHOLDS[kind]
-    return rf"{words} ${symbol(along)}^\mathrm{{{index}}}$"
+    if kind.endswith("_recovery"):
+        index += r",\,rec"
+    return rf"{words} ${{{symbol(along)}}}^\mathrm{{{index}}}$"
 
 
-def series_label(algorithm: str, start: str | None = None, atoms: int | None = None) -> str:
-    parts = [verbatim(algorithm), "informed" if start == "informed" else "", f"$R = {atoms}$" if atoms else ""]
-    return ", ".join(part for part in parts if part)
+def series_value(axis: str, value: Any) -> str:
+    """An algorithm, a start or a size."""
+    return f"$R = {value}$" if axis == "atoms" else verbatim(value)
+
+
+def value_label(axis: str, value: Any) -> str:
+    """Of any axis."""
+    return series_value(axis, value) if axis in SERIES_AXES else assignment(axis, value)
+
+
+def series_label(**values: Any) -> str:
+    """A blind start goes without saying."""
+    return ", ".join(series_value(*each) for each in values.items() if each != ("start", "blind")) or "trials"

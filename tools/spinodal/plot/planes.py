@@ -8,39 +8,48 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
-from numpy.typing import NDArray
-from scipy.ndimage import distance_transform_edt, minimum_filter
 
+from ..errors import InputError
+from ..keys import grid_axes
 from ..results import Results
-from . import notation
+from . import notation, regions
 from .meaning import warn_if_meaningless
-from .slices import choose_axis, one_slice, over, predicted_name, series, slice_title
-from .style import BLUE, GREY, INK, Floats, add_legend, add_swatch, canvas, error_range, set_key_axis
+from .sheet import Sheet, labelled, sheet_on
+from .slices import choose_axis, fixed_values, one_slice, over, predicted_name, series
+from .style import BLUE, GREY, INK, Floats, add_swatch, error_range, set_key_axis
 from .transitions import draw_transitions
 
 # By the code in `phase`, from -1: name, fill, and the colour of the name.
 _PHASES = [("not computed", "#ffffff", GREY), ("undetectable", "#e6e8ec", "#52606d"), ("partial", "#fbe9c3", "#8a6500"),
            ("hard", "#f2ad85", "#8f3000"), ("recovered", "#bfdff2", "#005a8e")]
 
-_PIXELS = 200  # along each side, when looking for room for a region's name
-_LETTER = (0.024, 0.07)  # a letter's share of the picture's width and height
-_DISC = 9  # points across the disc of a trial
+_BORDERS = ("amp", "it", "detect", "amp_recovery")  # the thresholds at which the phase can change
+_LINES = ("amp", "it", "informed", "counting", "detect", "amp_recovery")
+_LETTER = (0.5, 1.3)  # a letter's width and height, over its size
+_DISC = 0.75  # the disc of a trial, over the size of a letter
 
 
 class _Plane:
     """A slice of the results in which two keys vary, and the picture that has them as its sides."""
 
-    def __init__(self, results: Results, ax: Axes | None, x: str | None, y: str | None) -> None:
+    def __init__(self, results: Results, sheet: Sheet, x: str | None, y: str | None) -> None:
+        if not isinstance(results, Results) or sheet.look.colours:
+            raise InputError("a picture over two keys shows one file, in colours of its own")
+        ((_, label),) = labelled(results, sheet.look.label)
         self.x = choose_axis(results, "theory", x, taken=y)
         self.y = choose_axis(results, "theory", y, taken=self.x)
         self.results = one_slice(results, "theory", (self.x, self.y))
         theory = self.results.theory
         self.theory = theory.isel({key: np.isfinite(theory[key].values) for key in (self.x, self.y)})
-        self.ax = canvas(ax)
-        self.ax.set_title(slice_title(theory, (self.x, self.y)))
+        self.ax = sheet.ax
+        values = notation.title(fixed_values(theory, (self.x, self.y)), always=grid_axes(theory))
+        self.ax.set_title(",  ".join(words for words in (label, values) if words))
         for side, key in (("x", self.x), ("y", self.y)):
             set_key_axis(self.ax, side, key, theory[key].values)
             self.ax.set(**{f"{side}lim": self.theory[key].values[[0, -1]]})
+        self.ax.update_datalim([(each, self.theory[self.y].values[-1]) for each in self.theory[self.x].values])
+        self.ax.update_datalim([(self.theory[self.x].values[-1], each) for each in self.theory[self.y].values])
+        sheet.set_sides()
 
     def _edges(self, side: Any, key: str) -> Floats:
         """Of the grid's cells: halfway between the values, as the picture shows them."""
@@ -55,45 +64,39 @@ class _Plane:
     def values(self, variable: str) -> Floats:
         return over(self.theory[variable], self.y, self.x)
 
-    def shares(self, xs: Floats, ys: Floats) -> Floats:
-        """Points as shares of the picture's width and height."""
-        return np.asarray((self.ax.transScale + self.ax.transLimits).transform(np.column_stack([xs, ys])))
-
     def pixels(self, values: Floats) -> Floats:
-        """Values of the grid's cells, on evenly spaced pixels."""
+        """Values of the grid's cells, on evenly spaced pixels; NaN beyond the grid."""
         xs, ys = self._edges(self.ax.xaxis, self.x), self._edges(self.ax.yaxis, self.y)
-        centres = (np.arange(_PIXELS) + 0.5) / _PIXELS
-        columns = np.searchsorted(self.shares(xs, np.full_like(xs, ys[0]))[:, 0], centres) - 1
-        rows = np.searchsorted(self.shares(np.full_like(ys, xs[0]), ys)[:, 1], centres) - 1
-        return values.take(rows, axis=0).take(columns, axis=1)
+        centres = (np.arange(regions.PIXELS) + 0.5) / regions.PIXELS
+        columns = np.searchsorted(regions.shares(self.ax, xs, np.full_like(xs, ys[0]))[:, 0], centres)
+        rows = np.searchsorted(regions.shares(self.ax, np.full_like(ys, xs[0]), ys)[:, 1], centres)
+        return np.pad(values.astype(float), 1, constant_values=np.nan).take(rows, axis=0).take(columns, axis=1)
 
 
-def _ink(plane: _Plane) -> NDArray[np.bool_]:
-    """The pixels that have a line or a marker on them."""
-    inked = np.zeros((_PIXELS, _PIXELS), dtype=bool)
-    for line in plane.ax.lines:
-        points = plane.shares(*line.get_data())
-        if line.get_linestyle() != "None":
-            points = np.linspace(points[:-1].clip(-1, 2), points[1:].clip(-1, 2), _PIXELS).reshape(-1, 2)
-        columns, rows = (points[((0 <= points) & (points <= 1)).all(axis=1)] * (_PIXELS - 1)).round().astype(int).T
-        inked[rows, columns] = True
-    return inked
+def _fill_phases(plane: _Plane) -> Floats:
+    """Up to the lines that have been drawn, and not by the cells of the grid. Returns the phase of each pixel."""
+    ax, phase = plane.ax, np.where(plane.values("status") == 0, plane.values("phase"), -1)
+    xs, ys = np.meshgrid(plane.theory[plane.x], plane.theory[plane.y])
+    walls = regions.ink(ax, (line for line in ax.lines if line.get_gid() in _BORDERS))
+    pixels = regions.spread(plane.pixels(phase), regions.shares(ax, xs.ravel(), ys.ravel()), phase.ravel(), walls)
+    edges = np.linspace(0, 1, regions.PIXELS + 1)
+    xs, ys = (ax.transScale + ax.transLimits).inverted().transform(np.column_stack([edges, edges])).T
+    ax.pcolormesh(xs, ys, pixels, rasterized=True, cmap=ListedColormap([fill for _, fill, _ in _PHASES]), vmin=-1.5,
+                  vmax=len(_PHASES) - 1.5)
+    return pixels
 
 
-def _name_regions(plane: _Plane, phase: Floats) -> None:
+def _name_regions(plane: _Plane, pixels: Floats) -> None:
     """Writes each region's name where it has the most room, or in the legend if it has too little."""
-    pixels, is_free = plane.pixels(phase), ~_ink(plane)
+    ax, size = plane.ax, 1.1 * matplotlib.rcParams["font.size"]
+    is_free = ~regions.ink(ax, ax.lines)
+    width, height = np.multiply(_LETTER, size * ax.figure.dpi / 72) / ax.bbox.size
     for code, (name, fill, ink) in enumerate(_PHASES, start=-1):
-        if not (phase == code).any():
-            continue
-        box = (round(_LETTER[1] * _PIXELS), round(_LETTER[0] * _PIXELS * len(name)))
-        room = distance_transform_edt(minimum_filter((pixels == code) & is_free, box, mode="constant"))
-        if room.any():
-            row, column = np.unravel_index(room.argmax(), room.shape)
-            plane.ax.text((column + 0.5) / _PIXELS, (row + 0.5) / _PIXELS, name, transform=plane.ax.transAxes,
-                          color=ink, fontsize="large", style="italic", ha="center", va="center", zorder=4)
-        else:
-            add_swatch(plane.ax, name, facecolor=fill)
+        if place := regions.roomiest((pixels == code) & is_free, width * (len(name) + 1), height):
+            ax.text(*place, name, transform=ax.transAxes, color=ink, fontsize=size, style="italic", ha="center",
+                    va="center", zorder=4)
+        elif (pixels == code).any():
+            add_swatch(ax, name, facecolor=fill)
 
 
 def _pie(share: float) -> MarkerStyle:
@@ -102,7 +105,8 @@ def _pie(share: float) -> MarkerStyle:
 
 def _draw_pies(ax: Axes, xs: Floats, ys: Floats, share: float) -> None:
     """Discs that are filled by the given share."""
-    disc = {"linestyle": "none", "markersize": _DISC, "clip_on": False, "zorder": 5, "scalex": False, "scaley": False}
+    disc = {"linestyle": "none", "markersize": _DISC * matplotlib.rcParams["font.size"], "clip_on": False, "zorder": 5,
+            "scalex": False, "scaley": False}
     ax.plot(xs, ys, marker="o", markerfacecolor="white", markeredgewidth=0, **disc)
     if share > 0:
         ax.plot(xs, ys, marker=_pie(share), markerfacecolor=BLUE, markeredgewidth=0, **disc)
@@ -131,11 +135,10 @@ def _draw_trials(plane: _Plane) -> None:
     shown = np.isfinite(success) & (left <= xs) & (xs <= right) & (bottom <= ys) & (ys <= top)
     for share in np.unique(success[shown]):
         _draw_pies(plane.ax, xs[shown & (success == share)], ys[shown & (success == share)], share)
-    key = {"linestyle": "none", "marker": "o", "markersize": _DISC, "markeredgecolor": INK, "markeredgewidth": 0.7,
-           "markerfacecolor": BLUE, "markerfacecoloralt": "white"}
+    key = {"linestyle": "none", "marker": "o", "markersize": _DISC * matplotlib.rcParams["font.size"],
+           "markeredgecolor": INK, "markeredgewidth": 0.7, "markerfacecolor": BLUE, "markerfacecoloralt": "white"}
     if shown.any():
-        plane.ax.plot([], [], linestyle="none", label=f"trials of {label}")
-        for fill, words in (("full", "all succeed"), ("right", "some succeed"), ("none", "none succeeds")):
+        for fill, words in (("full", f"{label}: all succeed"), ("right", "some succeed"), ("none", "none succeeds")):
             plane.ax.plot([], [], fillstyle=fill, label=words, **key)
 
 
@@ -148,37 +151,38 @@ def _hatch_refuted(plane: _Plane) -> None:
     add_swatch(plane.ax, notation.REFUTED, facecolor="none", hatch="////")
 
 
-def phase_diagram(results: Results, ax: Axes | None = None, *, x: str | None = None, y: str | None = None) -> Axes:
+def phase_diagram(results: Results, ax: Axes | None = None, *, x: str | None = None, y: str | None = None,
+                  **look: Any) -> Axes:
     """The phases over two keys, the transition lines, and a disc for each point with trials, filled by their success.
 
     Of several algorithms, starts and sizes it shows one; `Results.select` chooses another.
     """
-    plane = _Plane(results, ax, x, y)
-    phase = np.where(plane.values("status") == 0, plane.values("phase"), -1)
-    plane.fill(phase, cmap=ListedColormap([fill for _, fill, _ in _PHASES]), vmin=-1.5, vmax=len(_PHASES) - 1.5)
-    draw_transitions(plane.ax, plane.results, plane.x, plane.y)
-    _hatch_refuted(plane)
-    _draw_trials(plane)
-    _name_regions(plane, phase)
-    add_legend(plane.ax)
+    with sheet_on(ax, look) as sheet:
+        plane = _Plane(results, sheet, x, y)
+        draw_transitions(plane.ax, plane.results, plane.x, plane.y, kinds=_LINES)
+        pixels = _fill_phases(plane)
+        _hatch_refuted(plane)
+        _draw_trials(plane)
+        _name_regions(plane, pixels)
     return plane.ax
 
 
 def error_map(results: Results, ax: Axes | None = None, *, error: str = "mse_x", fixed_point: str = "amp",
-              x: str | None = None, y: str | None = None) -> Axes:
+              x: str | None = None, y: str | None = None, **look: Any) -> Axes:
     """A predicted error over two keys, in colour. `fixed_point` is "amp", "mmse" or "informed".
 
     All fixed points share one colour scale. An error of 0 has the colour past the scale's end, and NaN is grey.
     """
-    plane = _Plane(results, ax, x, y)
-    warn_if_meaningless(plane.theory, error)
-    low, high = error_range(np.stack([plane.values(predicted_name(kind, error)) for kind in notation.FIXED_POINTS]))
-    values = plane.values(predicted_name(fixed_point, error))
-    shades = matplotlib.colormaps["YlOrBr"](np.linspace(0.08, 0.85, 256))
-    colours = ListedColormap(shades).with_extremes(under="white", bad="#cccccc")
-    mesh = plane.fill(np.maximum(values, low / 100), cmap=colours, norm=LogNorm(min(low, high / 10), high))
-    plane.ax.figure.colorbar(mesh, ax=plane.ax, extend="min" if (values < low).any() else "neither",
-                             label=f"{notation.FIXED_POINTS[fixed_point]}  {notation.error_symbol(error)}")
-    draw_transitions(plane.ax, plane.results, plane.x, plane.y)
-    add_legend(plane.ax)
+    with sheet_on(ax, look) as sheet:
+        plane = _Plane(results, sheet, x, y)
+        warn_if_meaningless(plane.theory, error)
+        errors = [plane.values(predicted_name(kind, error)) for kind in notation.FIXED_POINTS]
+        low, high = error_range(np.stack(errors))
+        values = plane.values(predicted_name(fixed_point, error))
+        shades = matplotlib.colormaps["YlOrBr"](np.linspace(0.08, 0.85, 256))
+        colours = ListedColormap(shades).with_extremes(under="white", bad="#cccccc")
+        mesh = plane.fill(np.maximum(values, low / 100), cmap=colours, norm=LogNorm(min(low, high / 10), high))
+        plane.ax.figure.colorbar(mesh, ax=plane.ax, extend="min" if (values < low).any() else "neither",
+                                 label=f"{notation.FIXED_POINTS[fixed_point]}  {notation.error_symbol(error)}")
+        draw_transitions(plane.ax, plane.results, plane.x, plane.y, kinds=_LINES)
     return plane.ax

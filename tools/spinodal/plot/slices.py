@@ -1,6 +1,6 @@
 """Which part of the grid a figure shows."""
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,9 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..results import Results
+from ..keys import SERIES_AXES, formulas, grid_axes, has_known_matrices, searched_key, tied_otherwise
+from ..results import Results, with_pi_by_size
 from . import notation
-
-_SERIES_AXES = ("algorithm", "start", "atoms")
-_NOT_GRID = (*_SERIES_AXES, "trial", "step", "turning_point")
 
 
 def group_of(results: Results, name: str) -> xr.Dataset:
@@ -21,36 +19,47 @@ def group_of(results: Results, name: str) -> xr.Dataset:
     return results[name]
 
 
-def grid_axes(group: xr.Dataset) -> list[str]:
-    in_order = max((variable.dims for variable in group.data_vars.values()), key=len)
-    return [str(axis) for axis in in_order if axis not in _NOT_GRID]
-
-
 def along_key(results: Results) -> str | None:
     """The key along which the transitions were found, if these results have them."""
     return str(results.attrs["along"]) if "transitions" in results else None
 
 
-def varied_axes(results: Results, name: str, with_infinity: bool = False) -> list[str]:
+def one_key(keys: Iterable[str]) -> str:
+    """That along which several files all have their thresholds."""
+    first, *others = dict.fromkeys(keys)
+    if others:
+        raise InputError(f"thresholds along {first} and along {others[0]} cannot share a panel")
+    return first
+
+
+def _places(values: NDArray[Any]) -> int:
+    return 0 if values.dtype.kind in "OU" else int(np.isfinite(values).sum())
+
+
+def varied_axes(results: Results, name: str, off_side: bool = False) -> list[str]:
     """The grid axes of a group that have several values: that of the transitions first, then the longest.
 
-    Infinity has no place on a side of a picture, but can have a colour or a panel.
+    Infinity and words have no place on a side of a picture. They count `off_side`, for a colour or a panel.
     """
     group = group_of(results, name)
-    axes = [axis for axis in grid_axes(group) if (np.isfinite(group[axis].values) | with_infinity).sum() > 1]
+    axes = [axis for axis in grid_axes(group)
+            if (group.sizes[axis] if off_side else _places(group[axis].values)) > 1]
     return sorted(axes, key=lambda axis: (axis != along_key(results), -group.sizes[axis]))
 
 
 def choose_axis(results: Results, name: str, wanted: str | None, taken: str | None = None,
-                with_infinity: bool = False) -> str:
+                off_side: bool = False) -> str:
     """The axis that was asked for, or else the first varied one that is not taken."""
-    axes = [axis for axis in varied_axes(results, name, with_infinity) if axis != taken]
+    axes = [axis for axis in varied_axes(results, name, off_side) if axis != taken]
     if wanted is None and axes:
         return axes[0]
     if wanted in axes:
         return wanted
-    raise InputError(f"this figure needs {wanted or 'one more key'} to have several values in /{name}; "
-                     f"those that have are: {', '.join(varied_axes(results, name)) or 'none'}")
+    if wanted in formulas(results[name]):
+        raise InputError(f'{wanted} = "{formulas(results[name])[str(wanted)]}" follows other keys, and is no axis; '
+                         f"choose from {', '.join(axes) or 'none'}")
+    raise InputError(f"this figure needs {wanted or 'one more key'} to have several values, all numbers, in "
+                     f"/{name}; those that have are: {', '.join(varied_axes(results, name)) or 'none'}")
 
 
 def representatives(results: Results, name: str, key: str, most: int) -> NDArray[Any]:
@@ -68,37 +77,44 @@ def representatives(results: Results, name: str, key: str, most: int) -> NDArray
     if most == 1:
         return values.take([values.size // 2])
     if spread.size < size:
+        kept = [value if isinstance(value, str) else f"{value:.4g}" for value in values[spread]]
         warnings.warn(f"only {spread.size} of the {size} values of {key} get a colour or a panel: "
-                      f"{', '.join(f'{value:.4g}' for value in values[spread])}; choose others with --select {key}=A,B")
+                      f"{', '.join(kept)}; choose others with --select {key}=A,B")
     return values.take(spread)
 
 
-def _theory_at_tried_pi(results: Results) -> Results:
-    """With known matrices nothing depends on pi, so the theory at any pi stands beside the trials."""
-    if "theory" not in results or "summary" not in results:
-        return results
-    theory = results.theory
-    if any(key in theory.dims or theory.attrs[key] != 0 for key in (*theory.dims, *theory.attrs)
-           if str(key).endswith("eta")):
-        return results
-    tried = representatives(results, "summary", "pi", 1)
-    moved = {name: results[name].isel(pi=[0]).assign_coords(pi=tried) for name in ("theory", "transitions")
-             if name in results and "pi" in results[name].dims}
-    return Results({**results, **moved}, results.attrs)
+def _without_pi(group: xr.Dataset) -> xr.Dataset:
+    return group.isel(pi=0, drop=True) if "pi" in group.dims else group.drop_vars("pi", errors="ignore")
+
+
+def _comparable(results: Results, name: str, free: Collection[str | None]) -> Results:
+    """The groups whose points can stand beside those of the named one.
+
+    With known matrices nothing depends on pi, so the theory at any pi stands beside the trials.
+    """
+    results = results if "pi" in free else with_pi_by_size(results)
+    groups = {other: each for other, each in results.items() if not tied_otherwise(results[name], each)}
+    if "pi" not in free:
+        groups |= {other: _without_pi(each) for other, each in groups.items()
+                   if other in ("theory", "transitions") and has_known_matrices(each)}
+    return results.with_groups(groups)
 
 
 def one_slice(results: Results, name: str, free: Collection[str | None]) -> Results:
     """The results with every key but the free ones held at one of the values that the named group has."""
-    results = results if "pi" in free else _theory_at_tried_pi(results)
-    group = group_of(results, name)
+    group_of(results, name)
+    results = _comparable(results, name, free)
+    group = results[name]
     others = [results[other] for other in ("theory", "summary", "sample_complexity") if other in results]
-    for key in dict.fromkeys(axis for each in (group, *others) for axis in grid_axes(each)):
-        if key in group.dims and key not in free:
+    for key in dict.fromkeys(axis for each in (group, *others) for axis in grid_axes(each) if axis not in free):
+        if key in group.dims:
             results = results.select(**{key: representatives(results, name, key, 1)})
-        elif key in group.attrs and key not in free:
+        elif key in group.attrs:
             results = results.select(**{key: group.attrs[key]})
+        elif name == "theory" and "summary" in results and key in results.summary.dims:
+            results = results.select(**{key: representatives(results, "summary", key, 1)})
     keys = {*free, along_key(results)}
-    return Results({name: _with_axes(each, keys) for name, each in results.items()}, results.attrs)
+    return results.with_groups({name: _with_axes(each, keys) for name, each in results.items()})
 
 
 def _with_axes(group: xr.Dataset, keys: Collection[str | None]) -> xr.Dataset:
@@ -106,11 +122,12 @@ def _with_axes(group: xr.Dataset, keys: Collection[str | None]) -> xr.Dataset:
     return group.expand_dims({key: [group.attrs[key]] for key in keys if key in group.attrs and key not in group.dims})
 
 
-def slice_title(group: xr.Dataset, free: Collection[str | None]) -> str:
-    """The values of the keys that a slice holds fixed."""
+def fixed_values(group: xr.Dataset, free: Collection[str | None]) -> dict[str, Any]:
+    """The values of the keys that a slice holds fixed, and the formulas of those that follow others."""
     fixed = {axis: group[axis].item() for axis in grid_axes(group) if axis not in free}
-    return notation.title({**fixed, **{str(key): value for key, value in group.attrs.items() if key not in free}},
-                          always=fixed)
+    others = {str(key): value for key, value in {**formulas(group), **group.attrs}.items()}
+    no_keys = ("along", "easier", "formulas", *(f"{searched_key(group)}_{end}" for end in ("from", "to")))
+    return {**fixed, **{key: others[key] for key in others if key not in (*free, *no_keys)}}
 
 
 def over(array: xr.DataArray, *axes: str) -> NDArray[Any]:
@@ -119,7 +136,7 @@ def over(array: xr.DataArray, *axes: str) -> NDArray[Any]:
     return array.squeeze(single).transpose(*axes).values
 
 
-def series(group: xr.Dataset, variable: str, apart: Collection[str] = _SERIES_AXES) -> Iterator[tuple[str, xr.Dataset]]:
+def series(group: xr.Dataset, variable: str, apart: Collection[str] = SERIES_AXES) -> Iterator[tuple[str, xr.Dataset]]:
     """The label and the data of each algorithm, start and size for which the variable has a value."""
     axes = [axis for axis in apart if axis in group.dims]
     for index in np.ndindex(*(group.sizes[axis] for axis in axes)):

@@ -1,16 +1,17 @@
 """Colours, line styles and scales. The colours are Okabe and Ito's, or tints of them, and so safe for colour-blind
-readers."""
+readers, up to seven curves."""
 import itertools
 import math
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib import ticker
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.patches import Rectangle
+from matplotlib.colors import hsv_to_rgb, to_hex
+from matplotlib.patches import Patch, Rectangle
 from numpy.typing import NDArray
 
 from . import notation
@@ -21,12 +22,18 @@ INK = "#1f2933"
 GREY = "#7b8794"
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
 
+_MORE_COLOURS = ["#882255", "#999933", "#332288", "#8c564b", "#44aa99", "#aa4499", "#117733"]
+
+LAYER_KEY = "layer"  # the gid of a legend's entry that says what a colour stands for
+
 THRESHOLD_LINES: dict[str, dict[str, Any]] = {
     "amp": {"color": INK, "linewidth": 1.8, "zorder": 2.5},
     "it": {"color": "#9c3400", "linewidth": 1.5, "linestyle": (0, (4, 1.6))},
     "informed": {"color": "#8a6500", "linewidth": 1.0, "linestyle": (0, (5, 1.5, 1, 1.5))},
     "counting": {"color": INK, "linewidth": 1.2, "linestyle": (0, (1, 1.8))},
     "detect": {"color": GREY, "linewidth": 0.9},
+    "amp_recovery": {"color": "#005a8e", "linewidth": 1.2},
+    "it_recovery": {"color": "#005a8e", "linewidth": 1.0, "linestyle": (0, (2.5, 1.5))},
 }
 
 # What spinodal-plot uses. For the same look in your own figures: matplotlib.style.use(spinodal.plot.STYLE).
@@ -40,21 +47,20 @@ STYLE: dict[str, Any] = {
 }
 
 _WIDE_RANGE = 30  # a ratio of largest to smallest value from which a logarithmic scale reads better
+_GOLDEN = (math.sqrt(5) - 1) / 2
 _MOST_DECADES = 12
 _MOST_TICKS = {"x": 5, "y": 8}  # on a logarithmic scale that has a place for 0
 _AS_GOOD_AS_ZERO = 0.1  # of the least predicted error above 0
 
 
 def colours() -> Iterator[str]:
-    return itertools.cycle([BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, INK])
+    yield from (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, INK, *_MORE_COLOURS)
+    for k in itertools.count():  # steps of the golden angle never come back
+        yield to_hex(hsv_to_rgb((k * _GOLDEN % 1, 0.7, 0.75)))
 
 
 def markers() -> Iterator[str]:
     return itertools.cycle("osD^vP<>X")
-
-
-def canvas(ax: Axes | None) -> Axes:
-    return plt.subplots(layout="constrained")[1] if ax is None else ax
 
 
 def positive(values: Floats) -> Floats:
@@ -109,7 +115,7 @@ def error_range(errors: Floats) -> tuple[float, float]:
     return (max(errors.min(), errors.max() * 10.0 ** -_MOST_DECADES), errors.max()) if errors.size else (1, 1)
 
 
-def set_error_axis(ax: Axes, error: str) -> None:
+def set_error_axis(ax: Axes, error: str, scale: str | None = None) -> None:
     """Scales the y side to what has been drawn: logarithmic for a wide range, and with a place for an error of 0."""
     ax.set_ylabel(f"error  {notation.error_symbol(error)}")
 
@@ -120,9 +126,9 @@ def set_error_axis(ax: Axes, error: str) -> None:
     # Where the prediction is exactly 0, a trial's tiny error says only when its algorithm stopped.
     negligible = _AS_GOOD_AS_ZERO * error_range(curves)[0] if (curves == 0).any() else 0
     low, high = error_range(drawn[drawn > negligible])
-    if high < _WIDE_RANGE * low:
+    if scale == "linear" or high < _WIDE_RANGE * low:
         return
-    if np.nanmin(drawn) < low:
+    if np.nanmin(drawn) < low and scale is None:
         _set_log_scale_with_zero(ax, "y", low, 2 * high)
         ax.set_ylim(-0.25 * ax.yaxis.get_transform().linthresh, 2 * high)
     else:
@@ -141,9 +147,16 @@ def add_swatch(ax: Axes, label: str, **look: Any) -> None:
     ax.add_artist(Rectangle((0, 0), 0, 0, edgecolor=GREY, linewidth=0.5, label=label, in_layout=False, **look))
 
 
+def legend_entries(axes: Iterable[Axes]) -> dict[str, Artist]:
+    """Each label of these panels once: the colours first, and the regions last."""
+    entries = {label: handle for ax in axes for handle, label in zip(*ax.get_legend_handles_labels())}
+    return dict(sorted(entries.items(), key=lambda entry: (not _is_layer_key(entry[1]), isinstance(entry[1], Patch))))
+
+
+def _is_layer_key(handle: Any) -> bool:
+    return isinstance(handle, Artist) and handle.get_gid() == LAYER_KEY
+
+
 def add_legend(ax: Axes) -> None:
-    """A legend with each label once, if anything has one."""
-    handles, labels = ax.get_legend_handles_labels()
-    entries = dict(zip(labels, handles))
-    if entries:
+    if entries := legend_entries([ax]):
         ax.legend(entries.values(), entries.keys())
