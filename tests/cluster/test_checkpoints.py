@@ -115,7 +115,7 @@ def test_a_checkpoint_that_is_outdated_damaged_or_missing_restarts_its_trial_wit
     assert "is missing" in restart()
 
 
-@pytest.mark.parametrize("options, kept", [(["--fresh"], False), (["--redo", "amp"], False), (["--redo", "l1"], True),
+@pytest.mark.parametrize("options, kept", [(["--fresh"], False), (["--redo", "amp"], False), (["--redo", "rie"], True),
                                            ([], True)])
 def test_a_checkpoint_outlives_a_narrower_job_unless_its_algorithm_is_computed_again(cli, endless, options, kept):
     state, = (endless / "job.h5.checkpoints").iterdir()

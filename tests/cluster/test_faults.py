@@ -133,7 +133,8 @@ def test_a_failing_write_ends_the_run_and_leaves_the_last_good_file(cli, tmp_pat
         assert run.status() == 1
         assert "cannot write job.h5: File too large" in run.output
     assert job.file.read_bytes() == good
-    assert sorted(os.listdir(job.folder)) == ["job.h5", "job.toml"]
+    # A trial that took a second keeps its checkpoint, since its result was not saved.
+    assert set(os.listdir(job.folder)) - {"job.h5.checkpoints"} == {"job.h5", "job.toml"}
     job.assert_resumes(cli)
 
 
