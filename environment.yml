@@ -19,6 +19,7 @@ dependencies:
   - openblas
   - libhwy
   - tomlplusplus
+  - muparser
   - cli11
   - fmt
   - nlohmann_json

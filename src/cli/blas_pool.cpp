@@ -23,7 +23,8 @@ void confine() {
   confined = ::sched_setaffinity(0, sizeof one, &one) == 0;
 }
 
-/// OpenMP would pin each thread that calls BLAS to the first core, and with it the threads that this one starts.
+/// OpenMP comes with muParser, and with some builds of BLAS. It would pin the main thread, and each that calls BLAS, to
+/// the first core, and with it the threads that this one starts.
 void forbid_pinning(char** environment) {
   for (; *environment != nullptr; ++environment) {
     for (const char* name : {"OMP_PROC_BIND=", "OMP_PLACES=", "GOMP_CPU_AFFINITY=", "KMP_AFFINITY="}) {
@@ -33,7 +34,8 @@ void forbid_pinning(char** environment) {
 }
 
 void prepare(int /*argc*/, char** /*argv*/, char** environment) {
-  spinodal::blas_starts_threads_on_loading() ? confine() : forbid_pinning(environment);
+  forbid_pinning(environment);
+  if (spinodal::blas_starts_threads_on_loading()) confine();
 }
 
 // The loader runs .preinit_array before the constructors of shared libraries, and the program's own after them.

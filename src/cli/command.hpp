@@ -37,6 +37,7 @@ struct Command {
 Command run_command();
 Command plan_command();
 Command status_command();
+Command merge_command();
 Command slurm_command();
 Command solve_command();
 Command generate_command();

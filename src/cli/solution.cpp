@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace spinodal::cli {
@@ -31,7 +32,13 @@ Named named_thresholds(const Solution& solution, const std::string& along) {
           {along + "_it", at.it},
           {along + "_informed", at.informed},
           {along + "_detect", at.detect},
-          {along + "_counting", at.counting}};
+          {along + "_counting", at.counting},
+          {along + "_amp_recovery", at.amp_recovery},
+          {along + "_it_recovery", at.it_recovery}};
+}
+
+std::vector<std::pair<std::string, std::vector<double>>> named_lists(const Thresholds& thresholds) {
+  return {{"amp_jumps", thresholds.amp_jumps}, {"it_jumps", thresholds.it_jumps}, {"spinodals", thresholds.spinodals}};
 }
 
 Named named_critical(const CriticalPoint& point) {
@@ -76,9 +83,12 @@ std::string thresholds_text(const Solution& solution, const std::string& along) 
   std::string text;
   for (const auto& threshold : named_thresholds(solution, along))
     text += row(threshold.first, {number(threshold.second)});
-  std::vector<std::string> turns;
-  for (const double turn : solution.thresholds.spinodals) turns.push_back(number(turn));
-  return text + row("spinodals", turns.empty() ? std::vector<std::string>{"none"} : turns);
+  for (const auto& [name, list] : named_lists(solution.thresholds)) {
+    std::vector<std::string> cells(std::max<std::size_t>(list.size(), 1), "none");
+    std::ranges::transform(list, cells.begin(), number);
+    text += row(name, cells);
+  }
+  return text;
 }
 
 std::string fixed_points_text(const std::vector<FixedPoint>& points) {
@@ -155,7 +165,7 @@ Json solution_json(const Solution& solution, const std::string& along) {
   Json json;
   if (solution.prediction) add_point(json, solution, *solution.prediction);
   for (const auto& threshold : named_thresholds(solution, along)) json.emplace_back(threshold.first, threshold.second);
-  json.emplace_back("spinodals", solution.thresholds.spinodals);
+  for (const auto& list : named_lists(solution.thresholds)) json.emplace_back(list.first, list.second);
   json.emplace_back("thresholds_overcount", solution.thresholds.formula_overcounts);
   if (solution.critical) {
     json.emplace_back("delta_critical", solution.critical->delta);

@@ -24,6 +24,7 @@ constexpr std::array<std::pair<Part, const char*>, 4> kCounted{
 struct StatusOptions {
   std::string file;
   bool json = false;
+  bool job = false;
 };
 
 std::int64_t whole(std::size_t count) { return static_cast<std::int64_t>(count); }
@@ -31,14 +32,21 @@ std::int64_t whole(std::size_t count) { return static_cast<std::int64_t>(count);
 /// A list for each axis and each threshold, with an entry for each finished line.
 void add_thresholds(Json& json, const sweep::Table& lines) {
   const auto add = [&](const std::string& name, const auto& value_at) {
-    std::vector<double> values;
+    std::vector<decltype(value_at(0))> values;
     for (std::size_t cell = 0; cell < lines.status.size(); ++cell) {
       if (sweep::is_finished(lines.status[cell])) values.push_back(value_at(cell));
     }
     json.emplace_back(name, std::move(values));
   };
+  const auto add_numbers = [&](const std::string& name) {
+    add(name, [&](std::size_t cell) { return lines.grid.number(cell, name); });
+  };
   for (const sweep::Axis& axis : lines.grid.axes) {
-    add(axis.name, [&](std::size_t cell) { return lines.grid.number(cell, axis.name); });
+    if (axis.labels.empty()) add_numbers(axis.name);
+    if (!axis.labels.empty()) add(axis.name, [&](std::size_t cell) { return lines.grid.label(cell, axis.name); });
+  }
+  for (const sweep::Derived& one : lines.grid.derived) {
+    if (lines.grid.determines(one.name)) add_numbers(one.name);
   }
   for (const sweep::Column& column : lines.columns) {
     if (column.variable.name != "status")
@@ -100,10 +108,14 @@ Command status_command() {
   return {.name = "status",
           .summary = "Show the progress, failures and thresholds of a results file",
           .footer = kFooter,
-          .options = {{"FILE", "The results file", &given->file, true}, {"--json", "Print JSON", &given->json}},
+          .options = {{"FILE", "The results file", &given->file, true},
+                      {"--json", "Print JSON", &given->json},
+                      {"--job", "Print the file's job, which runs again", &given->job}},
           .run = [given] {
             const sweep::FileStatus status = sweep::read_status(given->file);
-            if (given->json) {
+            if (given->job) {
+              fmt::print("{}", status.job);
+            } else if (given->json) {
               fmt::print("{}\n", to_json(as_json(status)));
             } else {
               print_text(given->file, status);

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <boost/crc.hpp>
+#include <cctype>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -21,6 +23,9 @@ namespace {
 namespace fs = std::filesystem;
 
 using Crc64 = boost::crc_optimal<64, 0x42F0E1EBA9EA3693>;  // ECMA-182
+
+constexpr std::size_t kMostExtras = 32;
+constexpr std::size_t kLongestExtra = 64;
 
 /// The learner's seed has 31 bits, which every language's generator accepts.
 constexpr int kSeedShift = 33;
@@ -87,6 +92,18 @@ Learned read_answer(const fs::path& file, const Observation& seen) {
   const store::Attributes attributes = store::Reader(file).attributes("/");
   if (const auto found = attributes.find("iterations"); found != attributes.end()) {
     if (const auto* count = std::get_if<std::int64_t>(&found->second)) learned.iterations = *count;
+  }
+  for (const auto& [name, attribute] : attributes) {
+    if (!name.starts_with(kExtraPrefix)) continue;
+    const auto value = store::scalar(attribute);
+    const auto plain = [](unsigned char c) { return std::isalnum(c) || c == '_'; };
+    if (!value || !std::holds_alternative<double>(*value) || name.size() > kLongestExtra ||
+        !std::ranges::all_of(name, plain) || learned.extras.size() == kMostExtras) {
+      throw InputError(fmt::format(
+          "its attribute {} is not one of at most {} single numbers, named by up to {} letters, digits and _",
+          to_text(store::valid_utf8(name)), kMostExtras, kLongestExtra));
+    }
+    learned.extras.push_back({name, std::get<double>(*value)});
   }
   return learned;
 }

@@ -8,6 +8,9 @@
 
 namespace spinodal {
 
+/// Begins the names of the further numbers that a program reports, in its answer and in the results file.
+inline constexpr std::string_view kExtraPrefix = "extra_";
+
 /// A user's learner, which is run without a shell as `WORDS... DATA.h5 ESTIMATE.h5`.
 struct ExternalProgram {
   std::vector<std::string> words;

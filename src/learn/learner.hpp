@@ -36,15 +36,21 @@ inline void check_stop(const std::stop_token& stop) {
   if (stop.stop_requested()) throw Interruption{};
 }
 
+/// Something else that an algorithm reports, such as a loss. A sweep keeps it beside the errors.
+struct Extra {
+  std::string name;
+  double value = kNaN;
+
+  void persist(Archive& archive) { archive(name, value); }
+};
+
 struct Learned {
   Estimate estimate;
   Outcome outcome = Outcome::converged;
   std::int64_t iterations = 0;
   Assignments learned;                 ///< [model] keys that the algorithm estimated from the data
   double autocorrelation_time = kNaN;  ///< of a sampler's slowest matrix, in steps
-
-  /// Whatever else the algorithm reports, by name, such as a loss. A sweep keeps it beside the errors.
-  std::map<std::string, double> extras;
+  std::vector<Extra> extras;
 };
 
 /// A state and the functions that advance it. The caller alternates between plan() and step().
@@ -79,7 +85,7 @@ class OneStepLearner : public Learner {
   void step() final { learned_ = learn(); }
   void persist(Archive& archive) final {
     Estimate& all = learned_.estimate;
-    archive(all.f, all.x, all.z, all.inner_f, learned_.outcome, learned_.iterations);
+    archive(all.f, all.x, all.z, all.inner_f, learned_.outcome, learned_.iterations, learned_.extras);
   }
   Learned finish(std::int64_t /*steps*/) final { return std::move(learned_); }
 

@@ -43,7 +43,7 @@ struct TrialResult {
   double seconds = 0;                  ///< in the algorithm, without making and scoring the instance
   std::vector<Errors> trace;           ///< at the start and after each step, if asked for
   double autocorrelation_time = kNaN;  ///< as in Learned
-  std::map<std::string, double> extras;
+  std::vector<Extra> extras;
 };
 
 /// Runs the algorithm on given data, from a blind start and without a trace. An estimate that is not finite has the

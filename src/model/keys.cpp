@@ -133,8 +133,8 @@ struct Place {
   const Field<LayerParameters>* layer_field = nullptr;
 };
 
-const Place& locate(std::string_view name) {
-  static const auto places = [] {
+const std::unordered_map<std::string, Place>& places() {
+  static const auto table = [] {
     std::unordered_map<std::string, Place> all;
     for (const auto& field : fields()) all[field.key.name] = {field.key, &field};
     for (std::size_t layer = 0; layer < kMaxHiddenLayers; ++layer) {
@@ -146,10 +146,14 @@ const Place& locate(std::string_view name) {
     }
     return all;
   }();
-  if (const auto found = places.find(std::string(name)); found != places.end()) return found->second;
+  return table;
+}
+
+const Place& locate(std::string_view name) {
+  if (const auto found = places().find(std::string(name)); found != places().end()) return found->second;
   std::vector<Key> usual = model_keys();
   for (const auto& field : layer_fields()) usual.push_back(layer_key(0, field, '.'));
-  return places.at(find_key(usual, name, "[model]").name);  // throws, with the nearest name
+  return places().at(find_key(usual, name, "[model]").name);  // throws, with the nearest name
 }
 
 /// Calls visit(key, value) for each key of the model.
@@ -202,6 +206,8 @@ std::vector<Key> model_keys(const Parameters& parameters) {
 const Key& model_key(std::string_view name) {
   return names_a_definition(name) ? definition_key(name) : locate(name).key;
 }
+
+bool is_model_key(std::string_view name) { return names_a_definition(name) || places().contains(std::string(name)); }
 
 Value get(const Parameters& parameters, std::string_view name) {
   if (names_a_definition(name)) return get_definition(parameters, name);

@@ -21,6 +21,7 @@ std::vector<Key> model_keys(const Parameters& parameters);
 
 /// The [model] key of that name; "layer2.width" and "layer2_width" both find layer2_width. Throws InputError.
 const Key& model_key(std::string_view name);
+bool is_model_key(std::string_view name);
 
 Value get(const Parameters& parameters, std::string_view name);
 

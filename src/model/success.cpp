@@ -1,5 +1,6 @@
 #include "model/success.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "model/keys.hpp"
@@ -7,6 +8,9 @@
 
 namespace spinodal {
 namespace {
+
+constexpr double kWidestShortfall = 50;
+constexpr double kLeastShortfall = 1e-15;
 
 double pick(const Errors& errors, Metric metric) {
   return metric == Metric::mse_x ? errors.x : metric == Metric::mse_f ? errors.f : errors.z;
@@ -27,6 +31,13 @@ SuccessTest::SuccessTest(const Success& success, const Parameters& parameters)
 bool SuccessTest::operator()(const Errors& errors) const {
   const double error = pick(errors, metric_);
   return error < limit_ || error == 0;
+}
+
+double SuccessTest::shortfall(const Errors& errors) const {
+  const double error = pick(errors, metric_);
+  if (error == 0) return -kWidestShortfall;
+  const double logarithm = std::clamp(std::log(error / limit_), -kWidestShortfall, kWidestShortfall);
+  return error < limit_ ? logarithm : std::max(logarithm, kLeastShortfall);
 }
 
 }  // namespace spinodal

@@ -24,6 +24,9 @@ class SuccessTest {
   SuccessTest(const Success& success, const Parameters& parameters);
   bool operator()(const Errors& errors) const;
 
+  /// The logarithm of the error over its limit, for finding roots: finite, never 0, and negative for a success.
+  double shortfall(const Errors& errors) const;
+
  private:
   Metric metric_;
   double limit_;

@@ -89,7 +89,58 @@ Phase phase(const Branch& amp, const Branch& mmse, bool success) {
   return success ? Phase::recovered : Phase::partial;
 }
 
+/// Where a margin of success turns positive. It rises with the logarithm of the control, smoothly between the jumps.
+double recovery(const std::function<double(double)>& margin, std::span<const double> jumps) {
+  const double least = std::log(kLeastControl);
+  const double most = std::log(kMostControl);
+  double low = least;
+  double high = most;
+  double guess = 0;
+  for (const double jump : jumps) {
+    const double before = std::log(jump) - kBesideJump;
+    const double after = std::log(jump) + kBesideJump;
+    if (before <= low || after >= most) continue;
+    if (margin(after) < 0) {
+      guess = low = after;
+      continue;
+    }
+    if (margin(before) < 0) return jump;
+    guess = high = before;
+    break;
+  }
+  const double root = find_rising_root(margin, guess, low, high);
+  return root == least ? 0 : root == most ? kInfinity : std::exp(root);
+}
+
 }  // namespace
+
+std::vector<double> distinct_jumps(std::vector<double> values) {
+  std::erase_if(values, [](double value) { return !(value > 0 && value < kInfinity); });
+  std::ranges::sort(values);
+  const auto same = [](double first, double second) { return second < first * (1 + 2 * kBesideJump); };
+  values.erase(std::unique(values.begin(), values.end(), same), values.end());
+  return values;
+}
+
+void Diagram::add_jumps_and_recovery(const SuccessTest& success, Thresholds& thresholds) const {
+  std::vector<double> amp;
+  std::vector<double> it;
+  for (const Jump& jump : jumps()) {
+    amp.push_back(jump.transition.amp);
+    it.push_back(jump.transition.it);
+  }
+  thresholds.amp_jumps = distinct_jumps(amp);
+  thresholds.it_jumps = distinct_jumps(it);
+
+  const auto margin = [&](Errors Prediction::*errors, double log_control) {
+    return -success.shortfall(predict(std::exp(log_control), success).*errors);
+  };
+  const double by_amp = recovery(std::bind_front(margin, &Prediction::amp), thresholds.amp_jumps);
+  const bool same = amp.empty() || by_amp == 0 ||
+                    (by_amp < kInfinity && margin(&Prediction::mmse, std::log(by_amp) - kBesideJump) < 0);
+  thresholds.amp_recovery = by_amp;
+  thresholds.it_recovery = same ? by_amp : recovery(std::bind_front(margin, &Prediction::mmse), thresholds.it_jumps);
+}
 
 Transition Diagram::transition(bool wanted) const {
   const auto exact = std::ranges::find_if(branches, &Branch::exact);

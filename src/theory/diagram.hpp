@@ -13,6 +13,12 @@ namespace spinodal {
 inline constexpr double kLeastControl = 1e-9;
 inline constexpr double kMostControl = 1e9;
 
+/// At this relative distance from a jump, an error is safely on that side of it.
+inline constexpr double kBesideJump = 1e-7;
+
+/// Those of the values that are positive and finite, ascending, with one of any that are not safely apart.
+std::vector<double> distinct_jumps(std::vector<double> values);
+
 /// The controls at which the AMP-MSE, the MMSE and the informed error get onto a better branch.
 struct Transition {
   double amp = kNaN;
@@ -38,6 +44,9 @@ struct Diagram {
   Transition transition(bool wanted) const;
 
   std::vector<Jump> jumps() const;
+
+  /// Sets the jumps of the AMP-MSE and the MMSE, and the controls from which on they meet the rule for success.
+  void add_jumps_and_recovery(const SuccessTest& success, Thresholds& thresholds) const;
 
   /// The controls at which the curve turns, in its order.
   std::vector<double> spinodals() const;

@@ -27,20 +27,23 @@ auto attempt(const Function& compute) -> decltype(compute()) {
 
 /// One diagram serves the thresholds and every point.
 Line along_control(const Parameters& parameters, std::span<const double> values, const Success& success) {
+  const SuccessTest test(success, parameters);
+  const bool overcounts = formula_overcounts(parameters);
   Diagram diagram;
   Line line{.thresholds = attempt([&]() -> Thresholds {
               diagram = make_diagram(parameters);
               const double counting = counting_bound(parameters);
               const Transition transition = diagram.transition(thresholds_are_exact(parameters, counting < kInfinity));
-              return {.amp = transition.amp,
-                      .it = transition.it,
-                      .informed = transition.informed,
-                      .detect = detection_bound(parameters),
-                      .counting = counting,
-                      .spinodals = diagram.spinodals()};
+              Thresholds found{.amp = transition.amp,
+                               .it = transition.it,
+                               .informed = transition.informed,
+                               .detect = detection_bound(parameters),
+                               .counting = counting,
+                               .spinodals = diagram.spinodals()};
+              diagram.add_jumps_and_recovery(test, found);
+              return found;
             })};
-  const SuccessTest test(success, parameters);
-  const bool overcounts = formula_overcounts(parameters);
+  line.thresholds.formula_overcounts = overcounts;
   line.points.reserve(values.size());
   for (const double value : values) {
     line.points.push_back(attempt([&] {
@@ -53,14 +56,15 @@ Line along_control(const Parameters& parameters, std::span<const double> values,
 }
 
 /// A threshold of 0 or infinity, or none, speaks of the whole range that was searched.
-bool overcounted(const Thresholds& found, const Parameters& parameters, const std::string& key) {
-  if (parameters.layers.empty()) return false;
-  const auto at = [&](double value) { return formula_overcounts(with(parameters, {{key, value}})); };
-  const std::vector<double> searched = searched_values(model_key(key), parameters);
+bool overcounted(const Thresholds& found, const Path& path) {
+  if (path.typical.layers.empty()) return false;
+  const auto at = [&](double position) { return formula_overcounts(path.at(position)); };
+  const std::vector<double>& searched = path.positions;
   const auto within = [&](double value) { return value >= searched.front() && value <= searched.back(); };
   if (!within(found.amp) || !within(found.it) || !within(found.informed)) return std::ranges::any_of(searched, at);
   std::vector<double> values = found.spinodals;
-  values.insert(values.end(), {found.amp, found.it, found.informed, found.detect, found.counting});
+  values.insert(values.end(), {found.amp, found.it, found.informed, found.detect, found.counting, found.amp_recovery,
+                               found.it_recovery});
   return std::ranges::any_of(values, [&](double value) { return within(value) && at(value); });
 }
 
@@ -71,6 +75,10 @@ void check_along(const Parameters& parameters, const std::string& along) {
   if (key.kind != Key::Kind::number) {
     throw InputError(fmt::format("transitions lie along a number, and {} is a choice; use pi or rho, say", key.name));
   }
+  if (key.meaning.searched.empty()) {
+    throw InputError(
+        fmt::format("{} has no range of its own to search; make it an axis of a job, and that job's along", key.name));
+  }
   if (key.hidden_layer > parameters.layers.size()) {
     throw InputError(fmt::format("transitions along {} need that layer; give the model its keys", key.name));
   }
@@ -80,20 +88,24 @@ void check_along(const Parameters& parameters, const std::string& along) {
   }
 }
 
-Parameters scanned_model(const Parameters& parameters, const std::string& along) {
-  const std::span<const double> values = model_key(along).meaning.searched;
-  return with(parameters, {{along, values[values.size() / 2]}});
+Thresholds solve_path(const Path& path, const Success& success, const std::stop_token& stop) {
+  Thresholds found = attempt([&] { return scan_thresholds(path, success, stop); });
+  found.formula_overcounts = overcounted(found, path);
+  for (double* position : {&found.amp, &found.it, &found.informed, &found.detect, &found.counting, &found.amp_recovery,
+                           &found.it_recovery}) {
+    *position = path.value(*position);
+  }
+  for (auto* list : {&found.spinodals, &found.amp_jumps, &found.it_jumps})
+    std::ranges::transform(*list, list->begin(), path.value);
+  return found;
 }
 
 Line solve_line(const Parameters& parameters, const std::string& along, std::span<const double> values,
                 const Success& success, const std::stop_token& stop) {
   const std::string& key = model_key(along).name;
   const Parameters scanned = scanned_model(parameters, key);
-  const bool one_curve = key == control_key(scanned);
-  Line line = one_curve ? along_control(scanned, values, success)
-                        : Line{.thresholds = attempt([&] { return scan_thresholds(scanned, key, stop); })};
-  line.thresholds.formula_overcounts = overcounted(line.thresholds, scanned, key);
-  if (one_curve) return line;
+  if (key == control_key(scanned)) return along_control(scanned, values, success);
+  Line line{.thresholds = solve_path(key_path(parameters, key), success, stop)};
   for (const double value : values) line.points.push_back(predict(with(parameters, {{key, value}}), success));
   return line;
 }

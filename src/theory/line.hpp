@@ -8,6 +8,7 @@
 
 #include "model/success.hpp"
 #include "spinodal/solve.hpp"
+#include "theory/path.hpp"
 
 namespace spinodal {
 
@@ -19,15 +20,14 @@ struct Line {
 /// Throws InputError unless the transitions of this model can be sought along that key.
 void check_along(const Parameters& parameters, const std::string& along);
 
-/// The model as it is all along that key, whose own value is replaced by an ordinary one. A noise or a copy of F that
-/// is scanned is never exact, whatever value the parameters hold.
-Parameters scanned_model(const Parameters& parameters, const std::string& along);
-
 /// The transitions along one key, over all of its range, and the prediction at some of its values. The key's own
 /// value in `parameters` is ignored. No result depends on which other values are asked for, nor on earlier calls.
 /// After a request to stop, what is left is a failure.
 Line solve_line(const Parameters& parameters, const std::string& along, std::span<const double> values,
                 const Success& success = {}, const std::stop_token& stop = {});
+
+/// The transitions along any path, at the cost of a diagram for each of its samples.
+Thresholds solve_path(const Path& path, const Success& success = {}, const std::stop_token& stop = {});
 
 /// The prediction at one point, without the transitions.
 Prediction predict(const Parameters& parameters, const Success& success = {});

@@ -6,8 +6,8 @@
 #include <map>
 #include <optional>
 
-#include "model/keys.hpp"
 #include "numerics/roots.hpp"
+#include "spinodal/error.hpp"
 #include "theory/control.hpp"
 #include "theory/noise.hpp"
 
@@ -25,33 +25,34 @@ constexpr double kSuspectFactor = 2;
 constexpr double kLeastError = 1e-20;
 constexpr int kMostHalvings = 6;
 
-/// A model along one key.
-struct Axis {
-  Axis(const Parameters& parameters, const Key& along, const std::stop_token& token)
-      : model(parameters),
-        key(along),
-        values(curve_depends_on(along, parameters) ? searched_values(along, parameters) : std::vector{1.0}),
-        up_is_easier(along.meaning.up_is_easier(parameters)),
-        stop(token) {}
+/// An error of X that falls to 0 from less than this has reached it without a jump.
+constexpr double kLeastJumpToZero = 1e-5;
 
+/// A path as one scan sees it.
+struct Axis {
   Parameters at(double value) const {
     if (stop.stop_requested()) throw std::runtime_error("the search for thresholds was stopped");
-    return with(model, {{key.name, value}});
+    try {
+      return path.at(value);
+    } catch (const InputError& error) {
+      throw std::runtime_error(std::string("within the range that is searched, ") + error.what());
+    }
   }
 
   /// Stand for a branch that is held over the whole range, and for one that is never reached.
   double always() const { return up_is_easier ? 0 : kInfinity; }
   double never() const { return up_is_easier ? kInfinity : 0; }
 
-  const Parameters& model;
-  const Key& key;
-  std::vector<double> values;  ///< at which it is first sampled
-  bool up_is_easier;
+  const Path& path;
   const std::stop_token& stop;
-  bool exact = false;  ///< the thresholds are those of exact recovery
+  std::vector<double> values = path.positions;  ///< at which it is first sampled
+  bool up_is_easier = path.up_is_easier;
+  bool exact = false;         ///< the thresholds are those of exact recovery
+  std::vector<double> jumps;  ///< at which the levels are known to jump
 };
 
-enum class Role { spinodal, amp, it, informed, bound };
+/// Where the thresholds are those of exact recovery, the jumps have roles of their own.
+enum class Role { spinodal, amp, it, informed, bound, amp_jump, it_jump };
 
 /// A threshold of the control, at one value of the key.
 struct Level {
@@ -89,7 +90,7 @@ bool differ(const Errors& a, const Errors& b) {
 /// Finds where levels change sign along an axis. Their number changes where branches are born.
 class Scan {
  public:
-  Scan(const Axis& axis, std::function<Probe(const Parameters&)> probe) : axis_(axis), probe_(std::move(probe)) {
+  Scan(const Axis& axis, std::function<Probe(double)> probe) : axis_(axis), probe_(std::move(probe)) {
     const bool predicts = probe_at(axis_.values.front()).prediction.has_value();
     for (std::size_t i = 1; i < axis_.values.size(); ++i) sample_births(axis_.values[i - 1], axis_.values[i]);
     std::vector<double> values = sampled();
@@ -121,12 +122,12 @@ class Scan {
     return std::ranges::any_of(samples_, [&](const auto& sample) { return holds(sample.second.levels); });
   }
 
- private:
   const Probe& probe_at(double value) {
     const auto found = samples_.find(value);
-    return (found != samples_.end() ? found : samples_.emplace(value, probe_(axis_.at(value))).first)->second;
+    return (found != samples_.end() ? found : samples_.emplace(value, probe_(value)).first)->second;
   }
 
+ private:
   const Levels& at(double value) { return probe_at(value).levels; }
 
   std::vector<double> sampled() const {
@@ -156,8 +157,8 @@ class Scan {
       const double fall = nearness(here) - nearness(at(to));
       // A concave peak stays under the extension of each chord.
       if (rise <= 0 || fall <= 0 || nearness(here) + std::max(rise * ratio, fall / ratio) < 0) continue;
-      const Sample peak = find_maximum([&](double x) { return nearness(probe_(axis_.at(std::exp(x))).levels); },
-                                       std::log(from), {std::log(middle), nearness(here)}, std::log(to));
+      const Sample peak = find_maximum([&](double x) { return nearness(probe_(std::exp(x)).levels); }, std::log(from),
+                                       {std::log(middle), nearness(here)}, std::log(to));
       at(std::exp(peak.x));
     }
   }
@@ -183,8 +184,12 @@ class Scan {
         steady = steady && alike(first, levels);
         return steady ? levels[j].excess : 0;
       };
-      const double root = find_root(level, {std::log(from), first[j].excess}, {std::log(to), last[j].excess});
-      found.push_back({first[j].role, std::clamp(std::exp(root), from, to), last[j].passed() == axis_.up_is_easier});
+      const auto jump = std::ranges::find_if(axis_.jumps, [&](double value) { return value > from && value < to; });
+      const double root =
+          jump != axis_.jumps.end()
+              ? *jump
+              : std::exp(find_root(level, {std::log(from), first[j].excess}, {std::log(to), last[j].excess}));
+      found.push_back({first[j].role, std::clamp(root, from, to), last[j].passed() == axis_.up_is_easier});
     }
     if (steady) crossings_.insert(crossings_.end(), found.begin(), found.end());
     return steady;
@@ -202,12 +207,15 @@ class Scan {
       const Errors& last = *above.*member;
       if (!differ(first, last)) return;
       const auto side = [&](double log_value) {
-        return differ(first, probe_(axis_.at(std::exp(log_value))).prediction.value().*member) ? 1. : -1.;
+        return differ(first, probe_(std::exp(log_value)).prediction.value().*member) ? 1. : -1.;
       };
       const double value = std::exp(find_root(side, {std::log(from), -1}, {std::log(to), 1}));
       const bool improves = (last.x + last.f < first.x + first.f) == axis_.up_is_easier;
       const bool recovers = axis_.exact && (first.x == 0) != (last.x == 0);
       if (recovers || !axis_.exact) crossings_.push_back({role, value, improves});
+      if (axis_.exact && role != Role::informed && (!recovers || first.x + last.x > kLeastJumpToZero)) {
+        crossings_.push_back({role == Role::amp ? Role::amp_jump : Role::it_jump, value, improves});
+      }
       if (coexist && (role == Role::amp || (role == Role::informed && !recovers))) {
         crossings_.push_back({Role::spinodal, value, improves});
       }
@@ -239,14 +247,15 @@ class Scan {
   }
 
   const Axis& axis_;
-  std::function<Probe(const Parameters&)> probe_;
+  std::function<Probe(double)> probe_;
   std::map<double, Probe> samples_;
   std::vector<Crossing> crossings_;
 };
 
-/// If `exact`: the transition to exact recovery, then the turning points. Otherwise, for each jump, its transition
-/// and its turning points.
-Probe probe_diagram(bool exact, const Parameters& parameters) {
+/// For each jump, its transition and its turning points. On an exact axis, the transition to exact recovery comes
+/// first.
+Probe probe_diagram(const Axis& axis, double value) {
+  const Parameters parameters = axis.at(value);
   const Diagram diagram = make_diagram(parameters);
   const double control = control_value(parameters);
   Levels levels;
@@ -258,9 +267,14 @@ Probe probe_diagram(bool exact, const Parameters& parameters) {
     add(Role::it, transition.it);
     add(Role::informed, transition.informed);
   };
-  if (exact) add_transition(diagram.transition(exact));
+  if (axis.exact) add_transition(diagram.transition(true));
   for (const Jump& jump : diagram.jumps()) {
-    if (!exact) add_transition(jump.transition);
+    if (axis.exact) {
+      add(Role::amp_jump, jump.transition.amp);
+      add(Role::it_jump, jump.transition.it);
+    } else {
+      add_transition(jump.transition);
+    }
     add(Role::spinodal, jump.worse_ends);
     add(Role::spinodal, jump.better_begins);
   }
@@ -279,16 +293,47 @@ std::optional<bool> on_best_branch(const Levels& levels, Role role) {
   return best;
 }
 
-double last_jump(const Axis& axis, const Scan& scan, Role role) {
+/// The last change for the better, or else the first for the worse.
+std::optional<double> last_gain(const Scan& scan, Role role) {
   if (const std::vector<double> gains = scan.crossings(role, true); !gains.empty()) return gains.back();
-  if (const std::vector<double> losses = scan.crossings(role, false); !losses.empty()) return losses.front();
-  if (axis.exact) return scan.has(role, true) ? axis.always() : axis.never();
+  const std::vector<double> losses = scan.crossings(role, false);
+  return losses.empty() ? std::nullopt : std::optional(losses.front());
+}
+
+/// Where a level that every sample has is passed.
+double passage(const Axis& axis, const Scan& scan, Role role) {
+  return last_gain(scan, role).value_or(scan.has(role, true) ? axis.always() : axis.never());
+}
+
+double last_jump(const Axis& axis, const Scan& scan, Role role) {
+  if (axis.exact || last_gain(scan, role)) return passage(axis, scan, role);
   if (scan.any([&](const Levels& levels) { return on_best_branch(levels, role) == false; })) return axis.never();
   return scan.any([&](const Levels& levels) { return on_best_branch(levels, role) == true; }) ? axis.always() : kNaN;
 }
 
+/// Where one of the predicted errors comes to meet the rule for success. `diagrams` has found its jumps.
+double recovery(const Axis& whole, Scan& diagrams, Errors Prediction::*errors, const std::vector<double>& jumps,
+                const Success& success) {
+  Axis axis{.path = whole.path, .stop = whole.stop, .jumps = jumps};
+  for (const double jump : jumps) {
+    std::erase_if(axis.values, [&](double value) { return std::abs(value - jump) < kBesideJump * jump; });
+    for (const double side : {jump * (1 - kBesideJump), jump * (1 + kBesideJump)}) {
+      axis.values.push_back(std::clamp(side, whole.values.front(), whole.values.back()));
+    }
+  }
+  std::ranges::sort(axis.values);
+  // The default metric must not change on the way, as it would at rho = 1.
+  const Success rule{success_metric(success, axis.path.typical), success.below};
+  const Scan scan(axis, [&](double value) {
+    const Errors& there = diagrams.probe_at(value).prediction.value().*errors;
+    return Probe{{{Role::bound, SuccessTest(rule, axis.at(value)).shortfall(there)}}};
+  });
+  return passage(axis, scan, Role::bound);
+}
+
 double bound_along(const Axis& axis, double (*bound)(const Parameters&)) {
-  const Scan scan(axis, [&](const Parameters& there) {
+  const Scan scan(axis, [&](double value) {
+    const Parameters there = axis.at(value);
     const double threshold = bound(there);
     return Probe{std::isnan(threshold) ? Levels{} : Levels{{Role::bound, excess(threshold, control_value(there))}}};
   });
@@ -299,17 +344,22 @@ double bound_along(const Axis& axis, double (*bound)(const Parameters&)) {
 
 }  // namespace
 
-Thresholds scan_thresholds(const Parameters& parameters, const std::string& key, const std::stop_token& stop) {
-  Axis axis(parameters, model_key(key), stop);
+Thresholds scan_thresholds(const Path& path, const Success& success, const std::stop_token& stop) {
+  Axis axis{path, stop};
   const double counting = bound_along(axis, counting_bound);
-  axis.exact = thresholds_are_exact(parameters, counting != axis.never());
-  const Scan scan(axis, std::bind_front(probe_diagram, axis.exact));
-  return {.amp = last_jump(axis, scan, Role::amp),
-          .it = last_jump(axis, scan, Role::it),
-          .informed = last_jump(axis, scan, Role::informed),
-          .detect = bound_along(axis, detection_bound),
-          .counting = counting,
-          .spinodals = scan.crossings(Role::spinodal, false)};
+  axis.exact = thresholds_are_exact(path.typical, counting != axis.never());
+  Scan scan(axis, [&](double value) { return probe_diagram(axis, value); });
+  Thresholds found{.amp = last_jump(axis, scan, Role::amp),
+                   .it = last_jump(axis, scan, Role::it),
+                   .informed = last_jump(axis, scan, Role::informed),
+                   .detect = bound_along(axis, detection_bound),
+                   .counting = counting,
+                   .spinodals = scan.crossings(Role::spinodal, false),
+                   .amp_jumps = distinct_jumps(scan.crossings(axis.exact ? Role::amp_jump : Role::amp, false)),
+                   .it_jumps = distinct_jumps(scan.crossings(axis.exact ? Role::it_jump : Role::it, false))};
+  found.amp_recovery = recovery(axis, scan, &Prediction::amp, found.amp_jumps, success);
+  found.it_recovery = recovery(axis, scan, &Prediction::mmse, found.it_jumps, success);
+  return found;
 }
 
 }  // namespace spinodal

@@ -115,7 +115,8 @@ def test_the_manual_has_every_key_of_a_job(cli, tmp_path):
     (tmp_path / "job.toml").write_text(EVERY_GROUP)
     tables = choices("qqqqqqqq=1")
     methods = choices("algorithms.mine.method=qqqqqqqq")
-    keys = [key for table in set(tables) - {"seed", "algorithms"} for key in choices(f"{table}.qqqqqqqq=1")]
+    named = {"seed", "algorithms", "vary", "priors", "activations"}  # these have no keys, or the user's own
+    keys = [key for table in set(tables) - named for key in choices(f"{table}.qqqqqqqq=1")]
     settings = [key for method in methods for key in choices(f'algorithms.mine={{method="{method}", qqqqqqqq=1}}')]
     assert {"outlier_delta", "along", "timeout", "ksvd"} <= {*keys, *settings, *methods}
     assert not missing_from_manual(tables + methods + keys + settings)

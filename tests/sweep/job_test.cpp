@@ -95,6 +95,25 @@ BOOST_AUTO_TEST_CASE(a_range_has_both_ends_and_the_values_that_one_would_type) {
   BOOST_TEST(values_of("eta", "[inf, -0.0, 0]") == Numbers({0, kInfinity}));
 }
 
+BOOST_AUTO_TEST_CASE(a_list_may_hold_ranges) {
+  BOOST_TEST(values_of("eta", "[inf, {from=1,to=2,count=3}, 0, {from=2,to=3,step=1}]") ==
+             Numbers({0, 1, 1.5, 2, 3, kInfinity}));
+}
+
+BOOST_AUTO_TEST_CASE(a_formula_reads_as_in_mathematics) {
+  const std::vector<std::pair<std::string, double>> cases{{"-alpha^2", -0.25},   {"2^3^2 * alpha", 256},
+                                                          {"pi**2", 16},         {"pi^-1", 0.25},
+                                                          {"1 / pi / 2", 0.125}, {"pi - 1 - 2", 1},
+                                                          {"0.1 + rho", 0.3},    {"log(exp(rho))", 0.2},
+                                                          {"log10(delta)", -4},  {"min(pi, 3) + max(1, 2)", 5},
+                                                          {"1 / eta + 1", 1},    {"round(pi / 3) * sqrt(abs(-pi))", 2},
+                                                          {"3/4", 0.75},         {"layer2.width * 1e-3", 0.002}};
+  for (const auto& [formula, expected] : cases) {
+    const Job job = parse(kModel + "layer2.width = 2\nx_mean = '" + formula + "'");
+    BOOST_TEST(job.model.parameters(0).x_mean == expected, formula);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_longer_or_finer_range_keeps_the_values_of_the_old_one) {
   std::mt19937_64 random(1);
   for (int round = 0; round < 100; ++round) {
@@ -204,7 +223,23 @@ BOOST_AUTO_TEST_CASE(a_refusal_names_the_line_the_key_and_the_mend) {
       {kModel + "[trails]", R"(job.toml:6: unknown key "trails" in the job; did you mean "trials"?)"},
       {kModel + "f_rho = [0.5,\n1.2]", "job.toml:7: f_rho = 1.2 must lie in [1e-06, 1]"},
       {kModel + "eta = nan", "job.toml:6: eta = nan must lie in [1e-12, 1e+12] or {0, inf}"},
-      {kModel + "eta = \"1\"", R"(job.toml:6: eta = "1" must be a number, without quotes)"},
+      {kModel + "eta = \"rh0\"", R"(job.toml:6: eta = "rh0": rh0 is neither a number of [model] nor a variable)"},
+      {kModel + "eta = \"x_prior\"", "x_prior is neither a number"},
+      {kModel + "eta = \"f_rho\"\nf_rho = \"eta\"",
+       "job.toml:6: the formulas run in a circle: eta needs f_rho needs eta"},
+      {kModel + "f_rho = \"k * rho\"\n[vary]\nk = [1, 6, 2]", "k = 6, f_rho = 1.2 must lie in"},
+      {kModel + "eta = \"(k - 2)^2 - 0.5\"\n[vary]\nk = [1, 2, 3]", "at k = 2, eta = -0.5 must lie in"},
+      {kModel + "eta = \"sqrt(-rho)\"", "at rho = 0.2, eta = "},
+      {kModel + "eta = \"rho = 2\"", "this is no arithmetic"},
+      {kModel + "eta = \"rho > 1 ? 1 : 2\"", "this is no arithmetic"},
+      {kModel + "eta = \"rnd()\"", "a formula has numbers, names"},
+      {kModel + "eta = \"0,5\"", "write decimals with a point"},
+      {kModel + "eta = [\"rho\", 1]", "must be a number here"},
+      {kModel + "[vary]\nsnr = [1, 2]", "job.toml:7: no formula uses snr"},
+      {kModel + "[vary]\neta = [1, 2]", "job.toml:7: eta is a key of [model]"},
+      {kModel + "eta = \"k\"\n[vary]\nk = 1\n[transitions]\nalong = \"k\"", "give k a list or a range"},
+      {trials + "[vary]\nn = [1, 1.5, 2]\n[algorithms.amp]\nsteps = \"n\"",
+       "n = 1.5, pi = 4: steps = 1.5 must be a whole"},
       {kModel + "eta = true", "job.toml:6: eta = true must be a number"},
       {kModel + "eta = []", "job.toml:6: eta = [] is empty"},
       {kModel + "eta = { from = 2, to = 1, step = 1 }",
@@ -214,7 +249,7 @@ BOOST_AUTO_TEST_CASE(a_refusal_names_the_line_the_key_and_the_mend) {
       {kModel + "eta = { from = 1, to = inf, count = 2 }", "cannot reach inf"},
       {kModel + "eta = { from = 0, to = 1, count = 3, scale = \"log\" }", "from must be above 0"},
       {kModel + "eta = { from = 1, to = 2, step = 1e-9 }", "1000000001 grid points, and the limit is 1e8"},
-      {kModel + "activation = [\"sign\"]", "job.toml:6: activation = [\"sign\"] must be one word"},
+      {kModel + "activation = [\"sign\", \"rleu\"]", "job.toml:6: activation = \"rleu\""},
       {kModel + "x_prior = \"binary\"\nx_mean = [0, 1]", "job.toml:7: x_mean = 1 needs x_prior"},
       {kModel + "layer3.width = 1", "job.toml:1: [model] lacks \"layer2_width\""},
       {kModel + "layer2.width = 1\nlayer2_width = 2", "job.toml:7: layer2_width is also given at job.toml:6"},
@@ -232,7 +267,6 @@ BOOST_AUTO_TEST_CASE(a_refusal_names_the_line_the_key_and_the_mend) {
       {trials + "count = 1e9", "1000000000 trials, and the limit is 1e8"},
       {trials + "algorithm = [\"anp\"]", R"(job.toml:8: unknown algorithm "anp"; did you mean "amp"?)"},
       {trials + "trace = 1", "job.toml:8: trace = 1 must be true or false"},
-      {trials + "activation = \"sign\"", "job.toml:8: activation belongs in [model]"},
       {trials + "[algorithms.amp]\nstep = 3",
        R"(job.toml:9: unknown key "step" in [algorithms.amp]; did you mean "steps"?)"},
       {trials + "[algorithms.amp]\nassume = { eta = 1 }", "job.toml:6: algorithm \"amp\": assume cannot add"},

@@ -150,6 +150,16 @@ bool is_list_of_tables(const Node& node) {
          std::ranges::all_of(node.children, [](const Node& item) { return item.kind == Node::Kind::table; });
 }
 
+std::string entry(const Node& node) { return fmt::format("{} = {}", toml_key(node.name), node.toml()); }
+
+std::string section(const std::string& header, const Node& table) {
+  std::string text = "\n" + header + "\n";
+  for (const Node& child : table.children) text += entry(child) + "\n";
+  return text;
+}
+
+}  // namespace
+
 void assign(Node& node, std::span<const std::string> path, const Node& value) {
   if (path.empty()) {
     node = value;
@@ -161,14 +171,6 @@ void assign(Node& node, std::span<const std::string> path, const Node& value) {
     if (!node.find(path[0])) node.children.push_back({.name = path[0], .place = value.place});
     assign(*std::ranges::find(node.children, path[0], &Node::name), path.subspan(1), value);
   }
-}
-
-std::string entry(const Node& node) { return fmt::format("{} = {}", toml_key(node.name), node.toml()); }
-
-std::string section(const std::string& header, const Node& table) {
-  std::string text = "\n" + header + "\n";
-  for (const Node& child : table.children) text += entry(child) + "\n";
-  return text;
 }
 
 std::string written(const Node& root) {
@@ -185,8 +187,6 @@ std::string written(const Node& root) {
   }
   return keys + tables;
 }
-
-}  // namespace
 
 const Node* Node::find(std::string_view key) const {
   const auto found = std::ranges::find(children, key, &Node::name);

@@ -54,6 +54,12 @@ struct Document {
 /// tables applies to each of them. Throws InputError.
 Document parse_document(std::string_view text, const std::string& name, std::span<const std::string> overrides);
 
+/// Sets the value at the end of a path of keys, and makes the tables on the way. Throws InputError.
+void assign(Node& node, std::span<const std::string> path, const Node& value);
+
+/// The text of a document.
+std::string written(const Node& root);
+
 /// A TOML string.
 std::string toml_string(std::string_view text);
 

@@ -3,24 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
 
 namespace spinodal::sweep {
 namespace {
 
-constexpr int kRangeDigits = 12;
-
 /// A last step shorter than this share of `step` is rounding, and not a step.
 constexpr double kStepSlack = 1e-6;
-
-double rounded(double value) {
-  std::array<char, 32> digits{};
-  const auto end = std::to_chars(digits.begin(), digits.end(), value, std::chars_format::scientific, kRangeDigits - 1);
-  std::from_chars(digits.begin(), end.ptr, value);
-  return value;
-}
 
 /// `{ from, to, step }` or `{ from, to, count, scale }`.
 struct Span {
@@ -73,6 +62,34 @@ Span read_span(const Node& node, const Key& key) {
   return span;
 }
 
+Formula parse_formula(const Node& node) {
+  try {
+    return Formula(node.text);
+  } catch (const InputError& error) {
+    node.refuse(fmt::format("{}: {}", node.quote(), error.what()));
+  }
+}
+
+bool is_range(const Node& node, const Key& key) {
+  return node.kind == Node::Kind::table && key.kind != Key::Kind::choice;
+}
+
+void add_values(const Node& node, const Key& key, Axis& axis) {
+  if (!is_range(node, key)) return axis.add(read_value(node, key));
+  const Span span = read_span(node, key);
+  node.blame([&] {
+    for (std::size_t i = 0; i < static_cast<std::size_t>(span.count); ++i) {
+      check(key, axis.numbers.emplace_back(span.at(static_cast<double>(i))));
+    }
+  });
+}
+
+std::span<const Node> items_of(const Node& node) {
+  if (node.kind != Node::Kind::list) return {&node, 1};
+  if (node.children.empty()) node.refuse(node.quote() + " is empty; give at least one value");
+  return node.children;
+}
+
 }  // namespace
 
 void require_keys(const Node& table, std::string_view title, const std::vector<std::string>& known) {
@@ -89,14 +106,25 @@ const Node& required(const Node& table, std::string_view title, std::string_view
   return *found;
 }
 
+std::optional<Formula> read_formula(const Node& node, const Key& key) {
+  if (node.kind != Node::Kind::text || key.kind == Key::Kind::choice || key.kind == Key::Kind::flag) return {};
+  Formula formula = parse_formula(node);
+  return formula.arguments().empty() ? std::nullopt : std::optional(std::move(formula));
+}
+
 Value read_value(const Node& node, const Key& key) {
   Value value = node.number;
   if (key.kind == Key::Kind::choice) {
     value = read_text(node);
   } else if (key.kind == Key::Kind::flag) {
     read_flag(node);
+  } else if (node.kind == Node::Kind::text) {
+    const auto constant = parse_formula(node)([](const std::string& /*name*/) { return std::nullopt; });
+    if (!constant) node.refuse(node.quote() + " must be a number here, and not a formula with names");
+    value = *constant;
   } else if (!node.is_number()) {
-    node.refuse(node.quote() + " must be a number" + (node.kind == Node::Kind::text ? ", without quotes" : ""));
+    node.refuse(node.quote() + " must be a number" +
+                (is_series(node) ? "; to sweep it, name a variable of [vary]" : ""));
   }
   node.blame([&] { check(key, value); });
   return value;
@@ -110,16 +138,14 @@ bool read_flag(const Node& node) {
 }
 
 std::string read_text(const Node& node) {
-  if (node.kind == Node::Kind::list) node.refuse(node.quote() + " must be one word; only numbers can be swept");
+  if (node.kind == Node::Kind::list) node.refuse(node.quote() + " must be one word");
   if (node.kind != Node::Kind::text) node.refuse(node.quote() + " must be text in quotes");
   return node.text;
 }
 
 std::vector<const Node*> read_texts(const Node& node) {
   std::vector<const Node*> items;
-  if (node.kind != Node::Kind::list) items.push_back(&node);
-  for (const Node& child : node.children) items.push_back(&child);
-  if (items.empty()) node.refuse(node.quote() + " is empty; give at least one value");
+  for (const Node& item : items_of(node)) items.push_back(&item);
   for (const Node* item : items) read_text(*item);
   return items;
 }
@@ -127,22 +153,22 @@ std::vector<const Node*> read_texts(const Node& node) {
 bool is_series(const Node& node) { return node.kind == Node::Kind::list || node.kind == Node::Kind::table; }
 
 double count_values(const Node& node, const Key& key) {
-  return node.kind == Node::Kind::table ? read_span(node, key).count : static_cast<double>(read_axis(node, key).size());
+  Axis single;
+  double ranged = 0;
+  for (const Node& item : items_of(node)) {
+    if (is_range(item, key)) {
+      ranged += read_span(item, key).count;
+    } else {
+      single.add(read_value(item, key));
+    }
+  }
+  single.tidy();
+  return ranged + static_cast<double>(single.size());
 }
 
 Axis read_axis(const Node& node, const Key& key) {
-  Axis axis{.name = key.name, .kind = key.kind == Key::Kind::integer ? Axis::Kind::whole : Axis::Kind::model};
-  if (node.kind == Node::Kind::table) {
-    const Span span = read_span(node, key);
-    axis.numbers.resize(static_cast<std::size_t>(span.count));
-    for (std::size_t i = 0; i < axis.size(); ++i) axis.numbers[i] = span.at(static_cast<double>(i));
-    node.blame([&] { std::ranges::for_each(axis.numbers, [&](double value) { check(key, value); }); });
-  } else if (node.kind == Node::Kind::list) {
-    if (node.children.empty()) node.refuse(node.quote() + " is empty; give at least one value");
-    for (const Node& item : node.children) axis.numbers.push_back(read_number(item, key));
-  } else {
-    axis.numbers.push_back(read_number(node, key));
-  }
+  Axis axis{.name = key.name, .whole = key.kind == Key::Kind::integer};
+  for (const Node& item : items_of(node)) add_values(item, key, axis);
   axis.tidy();
   return axis;
 }

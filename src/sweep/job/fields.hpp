@@ -17,6 +17,9 @@ void require_keys(const Node& table, std::string_view title, const std::vector<s
 /// The key of a table, which `example` shows how to add if it is missing.
 const Node& required(const Node& table, std::string_view title, std::string_view key, std::string_view example);
 
+/// The formula of a number in quotes, unless it is a constant, which counts as that number.
+std::optional<Formula> read_formula(const Node& node, const Key& key);
+
 /// One value of a key.
 Value read_value(const Node& node, const Key& key);
 double read_number(const Node& node, const Key& key);
@@ -32,7 +35,7 @@ bool is_series(const Node& node);
 /// The most values that read_axis() can give. It is known before any is made, so that a vast range is refused at once.
 double count_values(const Node& node, const Key& key);
 
-/// The values of a number, a list or a range.
+/// The values of a number, a word, a range, or a list of those.
 Axis read_axis(const Node& node, const Key& key);
 
 }  // namespace spinodal::sweep

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "model/definitions.hpp"
 #include "model/keys.hpp"
 #include "spinodal/error.hpp"
 
@@ -25,11 +26,7 @@ std::size_t position_of(const std::vector<T>& sorted, const T* value) {
 }
 
 std::optional<Value> default_of(std::string_view name) {
-  try {
-    return model_key(name).fallback;
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
+  return is_model_key(name) ? model_key(name).fallback : std::nullopt;
 }
 
 /// What this value of a key adds to the number of a cell, or kNowhere.
@@ -38,15 +35,16 @@ std::size_t offset_in(const Grid& grid, const std::string& name, const Value& va
     const std::size_t position = axis->find(value);
     return position == kNowhere ? kNowhere : position * grid.stride(name);
   }
+  if (formula_of(grid.derived, name)) return kNowhere;
   const auto fixed = grid.fixed.find(name);
   return (fixed == grid.fixed.end() ? default_of(name) : fixed->second) == value ? 0 : kNowhere;
 }
 
-std::vector<std::size_t> landmarks(const Axis& axis) {
+std::vector<std::size_t> landmarks(const Axis& axis, bool all) {
   std::vector<std::size_t> positions{0, axis.size() - 1};
-  if (axis.kind == Axis::Kind::label) {
+  if (all || !axis.labels.empty()) {
     for (std::size_t position = 0; position < axis.size(); ++position) positions.push_back(position);
-  } else if (const auto usual = axis.kind == Axis::Kind::model ? default_of(axis.name) : std::nullopt) {
+  } else if (const auto usual = default_of(axis.name)) {
     if (const std::size_t position = axis.find(*usual); position != kNowhere) positions.push_back(position);
   }
   sort_distinct(positions);
@@ -61,15 +59,32 @@ void visit_product(std::span<const Axis> axes, std::span<const std::vector<std::
   }
 }
 
+/// Adds to `known` what the formulas give at a cell.
+Assignments derive(const Grid& grid, std::size_t cell, Assignments known) {
+  const Formula::Lookup number = [&](const std::string& name) -> std::optional<double> {
+    if (const auto found = known.find(name); found != known.end()) return std::get<double>(found->second);
+    return grid.axis(name) || grid.fixed.contains(name) ? std::optional(grid.number(cell, name)) : std::nullopt;
+  };
+  for (const Derived& one : grid.derived) {
+    if (const auto value = one.formula(number)) known.emplace(one.name, *value);
+  }
+  return known;
+}
+
 }  // namespace
 
 Value Axis::at(std::size_t position) const {
-  return kind == Kind::label ? Value(labels[position]) : Value(numbers[position]);
+  return !labels.empty() ? Value(labels[position]) : Value(numbers[position]);
 }
 
 std::size_t Axis::find(const Value& value) const {
-  return kind == Kind::label ? position_of(labels, std::get_if<std::string>(&value))
-                             : position_of(numbers, std::get_if<double>(&value));
+  return !labels.empty() ? position_of(labels, std::get_if<std::string>(&value))
+                         : position_of(numbers, std::get_if<double>(&value));
+}
+
+void Axis::add(const Value& value) {
+  if (const auto* number = std::get_if<double>(&value)) return numbers.push_back(*number);
+  labels.push_back(std::get<std::string>(value));
 }
 
 void Axis::tidy() {
@@ -78,7 +93,7 @@ void Axis::tidy() {
 }
 
 std::size_t Grid::size() const {
-  std::size_t cells = axes.empty() ? 0 : 1;
+  std::size_t cells = axes.empty() && fixed.empty() ? 0 : 1;
   for (const Axis& axis : axes) cells *= axis.size();
   return cells;
 }
@@ -88,6 +103,8 @@ const Axis* Grid::axis(std::string_view name) const {
   return found == axes.end() ? nullptr : &*found;
 }
 
+bool Grid::has(std::string_view name) const { return axis(name) || fixed.contains(name) || formula_of(derived, name); }
+
 std::size_t Grid::stride(std::string_view name) const {
   std::size_t cells = 1;
   for (auto axis = axes.rbegin(); axis != axes.rend() && axis->name != name; ++axis) cells *= axis->size();
@@ -96,14 +113,24 @@ std::size_t Grid::stride(std::string_view name) const {
 
 Value Grid::value(std::size_t cell, std::string_view name) const {
   if (const Axis* found = axis(name)) return found->at(cell / stride(name) % found->size());
-  return fixed.at(std::string(name));
+  const auto found = fixed.find(name);
+  return found != fixed.end() ? found->second : derive(*this, cell, {}).at(std::string(name));
 }
 
-Parameters Grid::parameters(std::size_t cell) const {
-  Parameters parameters = with({}, fixed);
+Assignments Grid::values(std::size_t cell, const Assignments& given) const {
+  Assignments all = derive(*this, cell, given);
+  all.insert(fixed.begin(), fixed.end());
   for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-    if (axis->kind == Axis::Kind::model) set(parameters, axis->name, axis->at(cell % axis->size()));
+    all.emplace(axis->name, axis->at(cell % axis->size()));
     cell /= axis->size();
+  }
+  return all;
+}
+
+Parameters model_of(const Assignments& values) {
+  Parameters parameters;
+  for (const auto& [name, value] : values) {
+    if (is_model_key(name)) set(parameters, name, value);
   }
   return parameters;
 }
@@ -117,21 +144,49 @@ std::string Grid::describe(std::size_t cell) const {
 }
 
 Grid Grid::without(std::string_view name) const {
-  Grid rest{.fixed = fixed};
+  Grid rest{.fixed = fixed, .derived = derived};
   std::ranges::copy_if(axes, std::back_inserter(rest.axes), [&](const Axis& axis) { return axis.name != name; });
   rest.fixed.erase(std::string(name));
+  std::erase_if(rest.derived, [&](const Derived& one) { return one.name == name; });
   return rest;
+}
+
+Grid Grid::behind(std::vector<std::string> names) const {
+  const auto wanted = [&](const std::string& name) { return std::ranges::count(names, name) > 0; };
+  for (auto one = derived.rbegin(); one != derived.rend(); ++one) {
+    if (wanted(one->name)) std::ranges::copy(one->formula.arguments(), std::back_inserter(names));
+  }
+  Grid part;
+  std::ranges::copy_if(axes, std::back_inserter(part.axes), wanted, &Axis::name);
+  std::ranges::copy_if(fixed, std::inserter(part.fixed, part.fixed.end()), wanted, &Assignments::value_type::first);
+  std::ranges::copy_if(derived, std::back_inserter(part.derived), wanted, &Derived::name);
+  return part;
+}
+
+bool Grid::determines(const std::string& name) const { return derive(*this, 0, {}).contains(name); }
+
+std::vector<std::string> Grid::names() const {
+  std::vector<std::string> all = derived_names(*this);
+  for (const Axis& axis : axes) all.push_back(axis.name);
+  for (const auto& entry : fixed) all.push_back(entry.first);
+  return all;
+}
+
+bool Grid::feeds(std::string_view name) const {
+  return std::ranges::any_of(derived,
+                             [&](const Derived& one) { return std::ranges::count(one.formula.arguments(), name) > 0; });
 }
 
 Grid unite(std::span<const Grid* const> grids, std::span<const std::string> names) {
   Grid whole;
   if (grids.empty()) return whole;
+  whole.derived = grids.front()->derived;
   for (const std::string& name : names) {
     Axis all{.name = name};
     std::set<Value> fixed;
     for (const Grid* grid : grids) {
       if (const Axis* axis = grid->axis(name)) {
-        all.kind = axis->kind;
+        all.whole = axis->whole;
         all.numbers.insert(all.numbers.end(), axis->numbers.begin(), axis->numbers.end());
         all.labels.insert(all.labels.end(), axis->labels.begin(), axis->labels.end());
       } else if (const auto found = grid->fixed.find(name); found != grid->fixed.end()) {
@@ -142,18 +197,31 @@ Grid unite(std::span<const Grid* const> grids, std::span<const std::string> name
       if (!fixed.empty()) whole.fixed[name] = *fixed.begin();
       continue;
     }
-    for (const Value& value : fixed) all.numbers.push_back(std::get<double>(value));
+    for (const Value& value : fixed) all.add(value);
     all.tidy();
     whole.axes.push_back(std::move(all));
   }
   return whole;
 }
 
-void visit_landmarks(const Grid& grid, const std::function<void(std::size_t)>& visit) {
+void visit_landmarks(const Grid& grid, const std::function<void(std::size_t)>& visit,
+                     const std::vector<std::string>& everywhere) {
   if (grid.size() == 0) return;
+  const Grid whole = grid.behind(everywhere);
   std::vector<std::vector<std::size_t>> positions;
-  std::ranges::transform(grid.axes, std::back_inserter(positions), landmarks);
+  positions.reserve(grid.axes.size());
+  for (const Axis& axis : grid.axes) positions.push_back(landmarks(axis, whole.has(axis.name)));
   visit_product(grid.axes, positions, 0, visit);
+}
+
+std::string definition_of(std::string_view name) {
+  return std::string(names_a_definition(name) ? name.substr(0, name.find('.', name.find('.') + 1)) : "");
+}
+
+std::vector<std::string> derived_names(const Grid& grid) {
+  std::vector<std::string> names(grid.derived.size());
+  std::ranges::transform(grid.derived, names.begin(), &Derived::name);
+  return names;
 }
 
 Embedding::Embedding(const Grid& from, const Grid& into) {
@@ -171,12 +239,19 @@ Embedding::Embedding(const Grid& from, const Grid& into) {
       mismatches_.push_back(name);
     }
   };
-  const auto place_if_unknown = [&](const std::string& name) {
-    if (!from.axis(name) && !from.fixed.contains(name)) place(name, default_of(name));
+  const std::vector<std::string> known = from.names();
+  const auto matters = [&](const std::string& name) {
+    const std::string owner = definition_of(name);
+    return owner.empty() ? is_model_key(name) : std::ranges::count(known, owner, definition_of) > 0;
   };
   for (const auto& entry : from.fixed) place(entry.first, entry.second);
-  for (const auto& entry : into.fixed) place_if_unknown(entry.first);
-  for (const Axis& axis : into.axes) place_if_unknown(axis.name);
+  for (const std::string& name : into.names()) {
+    if (from.has(name) || !matters(name)) continue;
+    place(name, default_of(name));
+  }
+  for (const Derived& one : from.derived) {
+    if (std::ranges::count(into.derived, one) == 0) mismatches_.push_back(one.name);
+  }
 }
 
 std::size_t Embedding::operator()(std::size_t cell) const {

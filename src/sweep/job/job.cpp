@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <cmath>
 #include <cstring>
@@ -25,7 +26,8 @@ void check_top_level(const Node& root) {
     if (stray) stray->refuse(fmt::format("{0} belongs under a line [model]; for --set it is model.{0}", key.name));
   }
   require_keys(root, "the job",
-               {"seed", "model", "theory", "transitions", "trials", "sample_complexity", "success", "algorithms"});
+               {"seed", "vary", "model", "priors", "activations", "theory", "transitions", "trials",
+                "sample_complexity", "success", "algorithms"});
   if (!root.find("model")) root.refuse("the job has no [model]; it needs one, with at least alpha, delta and pi");
   for (const Node& table : root.children) {
     const Node* seed = table.name == "algorithms" ? nullptr : table.find("seed");
@@ -46,15 +48,29 @@ void read_transitions(const Node& table, const ModelNodes& model, Job& job) {
   const Node* along = table.find("along");
   if (!along) return;
   const std::string name = read_text(*along);
-  const Key& key = along->blame([&]() -> const Key& { return model_key(name); });
-  if (key.kind == Key::Kind::choice || !(job.model.axis(key.name) || job.model.fixed.contains(key.name))) {
-    along->refuse(along->quote() + " must name a number of this job's [model], such as \"pi\" or \"alpha\"");
+  job.along = model.contains(name) ? name : along->blame([&] { return model_key(name).name; });
+  const Key key = key_or_variable(job.along);
+  if (key.kind == Key::Kind::choice || !job.model.has(job.along)) {
+    along->refuse(
+        along->quote() +
+        " must name a number of this job's [model], such as \"pi\" or \"alpha\", or a variable in its formulas");
   }
-  along->blame([&] { check_along(job.model.parameters(0), key.name); });
-  if (!model.contains("pi") && !known_matrix(scanned_model(job.model.parameters(0), key.name))) {
+  if (key.meaning.searched.empty()) {
+    std::vector<double> values = job.model.axis(key.name) ? job.model.axis(key.name)->numbers : std::vector<double>{};
+    std::erase_if(values, [](double value) { return std::isinf(value); });
+    if (values.size() < 2) {
+      along->refuse(fmt::format("{}: give {} a list or a range, between whose ends the thresholds are sought",
+                                along->quote(), key.name));
+    }
+    job.along_range = {values.front(), values.back()};
+    return;
+  }
+  along->blame([&] {
+    visit_landmarks(job.model, [&](std::size_t cell) { check_along(job.model.parameters(cell), job.along); });
+  });
+  if (!model.contains("pi") && !known_matrix(scanned_model(job.model.parameters(0), job.along))) {
     along->refuse(along->quote() + " makes the matrix unknown, so [model] needs a line pi = ...");
   }
-  job.along = key.name;
 }
 
 void read_success(const Node& table, Job& job) {
@@ -71,6 +87,24 @@ void read_success(const Node& table, Job& job) {
 void read_theory(const Node& table, Job& job) {
   require_keys(table, "[theory]", {"rie"});
   if (const Node* rie = table.find("rie")) job.rie = read_flag(*rie);
+}
+
+/// An axis that nothing uses would be lost without a word.
+void require_use(const ModelNodes& nodes, const Job& job, const std::map<std::string, JobAlgorithm>& algorithms) {
+  Grid users{.derived = job.trials.derived};
+  const auto add = [&](const Formulas& formulas) { std::ranges::copy(formulas, std::back_inserter(users.derived)); };
+  add(job.bisections.derived);
+  for (const auto& entry : algorithms) {
+    add(entry.second.settings);
+    add(entry.second.assume);
+  }
+  for (const auto& [name, node] : nodes) {
+    if (const auto formula = read_formula(*node, key_or_variable(name))) add({{name, *formula}});
+  }
+  for (const auto& [name, node] : nodes) {
+    if (is_model_key(name) || !is_series(*node) || users.feeds(name)) continue;
+    node->refuse(fmt::format("no formula uses {0}; write one, such as delta = \"1 / {0}\", or remove it", name));
+  }
 }
 
 std::string read_file(const std::filesystem::path& file) {
@@ -90,9 +124,8 @@ std::string read_file(const std::filesystem::path& file) {
   return text;
 }
 
-}  // namespace
-
-Job parse_job(std::string_view text, const std::string& name, std::span<const std::string> overrides, double memory) {
+Job parse(std::string_view text, const std::string& name, std::span<const std::string> overrides,
+          const Checks& checks) {
   Document document = parse_document(text, name, overrides);
   const Node& root = document.root;
   check_top_level(root);
@@ -100,18 +133,28 @@ Job parse_job(std::string_view text, const std::string& name, std::span<const st
   if (const Node* seed = root.find("seed")) job.seed = read_seed(*seed);
 
   const Node& model = *root.find("model");
-  const ModelNodes nodes = model_nodes(model, "[model]");
+  const ModelNodes all = job_nodes(root), nodes = needed(all);
   job.hidden_layers = hidden_layers_of(nodes);
-  require_within_limit(count_points(nodes), "grid points", model, memory);
+  require_within_limit(count_points(nodes), "grid points", model, checks.memory);
   job.model = model_grid(nodes, model, job.hidden_layers);
+  if (checks.points) check_points(job.model, nodes, model);
 
-  job.algorithms = read_algorithms(root.find("algorithms"), job.hidden_layers);
-  read_requests(root, nodes, memory, job);
-  if (const Node* table = root.find("transitions")) read_transitions(*table, nodes, job);
+  const auto algorithms = job.algorithms = read_algorithms(root.find("algorithms"), &all);
+  read_requests(root, all, checks, job);
+  require_use(all, job, algorithms);
+  if (const Node* table = root.find("transitions")) read_transitions(*table, all, job);
   if (const Node* table = root.find("success")) read_success(*table, job);
   if (const Node* table = root.find("theory")) read_theory(*table, job);
   return job;
 }
+
+}  // namespace
+
+Job parse_job(std::string_view text, const std::string& name, std::span<const std::string> overrides, double memory) {
+  return parse(text, name, overrides, {.memory = memory});
+}
+
+Job reparse_job(std::string_view text, const std::string& name) { return parse(text, name, {}, {.points = false}); }
 
 Job read_job(const std::filesystem::path& file, std::span<const std::string> overrides, double memory) {
   Job job = parse_job(read_file(file), file.string(), overrides, memory);
@@ -123,6 +166,18 @@ Job read_job(const std::filesystem::path& file, std::span<const std::string> ove
     attach_program(algorithm, program.words, program.revision);
   }
   return job;
+}
+
+std::vector<double> Bracket::values() const {
+  const double span = std::log(to / from);
+  const auto steps = std::bit_ceil(static_cast<std::size_t>(std::ceil(span / std::log(kBisectionRatio))));
+  std::vector<double> all{from};
+  for (std::size_t i = 1; i < steps; ++i) {
+    all.push_back(rounded(from * std::exp(span * static_cast<double>(i) / static_cast<double>(steps))));
+  }
+  all.push_back(to);
+  if (!up_is_easier) std::ranges::reverse(all);
+  return all;
 }
 
 std::optional<Metric> metric_named(std::string_view name) {

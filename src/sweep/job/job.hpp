@@ -18,6 +18,9 @@ namespace spinodal::sweep {
 inline constexpr double kMaxCells = 1e8;
 inline constexpr std::size_t kMaxJobBytes = std::size_t{1} << 20;
 
+/// A bisection ends when its nearest failure and success are within this ratio.
+inline constexpr double kBisectionRatio = 1.05;
+
 /// In the order of Metric.
 inline constexpr std::array<const char*, 3> kMetricNames{"mse_x", "mse_f", "mse_z"};
 
@@ -26,7 +29,12 @@ std::optional<Metric> metric_named(std::string_view name);
 
 /// An algorithm under the name that a job gives it.
 struct JobAlgorithm {
+  /// With its formulas worked out, from the keys and the variables of a cell. Throws InputError.
+  Algorithm at(const Assignments& values) const;
+
   Algorithm algorithm;
+  Formulas settings;  ///< those that are formulas; `algorithm` has their defaults
+  Formulas assume;
   std::vector<std::string> command;  ///< of an external one, as the job has it
   std::vector<std::string> located;  ///< the same with its files found, which read_job() does
   std::string place;                 ///< of the command, for messages
@@ -39,6 +47,20 @@ struct Request {
   std::string place;  ///< of `atoms`, for messages
 };
 
+/// The range of a key or a variable that is bisected.
+struct Bracket {
+  std::string key = "pi";
+  double from = kNaN;
+  double to = kNaN;
+  bool up_is_easier = true;
+
+  /// From the hardest to the easiest, evenly spaced in the logarithm, and at most kBisectionRatio apart.
+  std::vector<double> values() const;
+  double easiest() const { return up_is_easier ? to : from; }
+
+  bool operator==(const Bracket&) const = default;
+};
+
 /// A checked job file.
 struct Job {
   std::string name;  ///< of the file, for messages
@@ -47,6 +69,7 @@ struct Job {
   Grid model;
   std::size_t hidden_layers = 0;
   std::string along = "pi";
+  std::optional<std::pair<double, double>> along_range;  ///< unless that is a key with a range of its own
   Success success;
   bool rie = false;
   std::map<std::string, JobAlgorithm> algorithms;  ///< those that some request uses
@@ -57,14 +80,16 @@ struct Job {
 
   std::vector<Request> bisection_requests;
   Grid bisections;
-  double pi_from = kNaN;  ///< the range that is bisected
-  double pi_to = kNaN;
+  Bracket bracket;
 };
 
 /// Checks a job's text, after applying each `KEY=VALUE` of `overrides`. Touches no file. Throws InputError, also for
 /// a grid whose results would plainly need more than `memory` bytes.
 Job parse_job(std::string_view text, const std::string& name, std::span<const std::string> overrides = {},
               double memory = kInfinity);
+
+/// The same for the text of a Job, whose points need not be checked again.
+Job reparse_job(std::string_view text, const std::string& name);
 
 /// Reads and parses a job file, and finds the programs of its external algorithms. Throws InputError.
 Job read_job(const std::filesystem::path& file, std::span<const std::string> overrides = {}, double memory = kInfinity);

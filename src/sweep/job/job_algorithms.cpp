@@ -8,7 +8,6 @@
 #include "exchange/external.hpp"
 #include "model/keys.hpp"
 #include "sweep/job/fields.hpp"
-#include "sweep/job/job_model.hpp"
 
 namespace spinodal::sweep {
 namespace {
@@ -38,17 +37,34 @@ Method read_method(const Node& table, const std::string& title) {
                            suggest(name, names)));
 }
 
-Assignments read_assume(const Node& table, std::size_t hidden_layers) {
+/// The settings of an algorithm, or what it assumes.
+struct Numbers {
+  void read(const Node& node, const Key& key) {
+    const std::optional<Formula> formula = read_formula(node, key);
+    if (formula && model) check_arguments(node, *formula, *model, hidden_layers_of(*model));
+    if (formula) {
+      formulas.push_back({key.name, *formula});
+    } else {
+      values[key.name] = read_value(node, key);
+    }
+  }
+
+  const ModelNodes* model;
+  Assignments values;
+  Formulas formulas;
+};
+
+void read_assume(const Node& table, Numbers& assume) {
   const ModelNodes nodes = model_nodes(table, "assume = { rho = 0.3 }");
-  if (hidden_layers_of(nodes) > hidden_layers) table.refuse("assume speaks of a layer that [model] does not have");
-  Assignments assume;
-  for (const auto& [name, node] : nodes) assume[name] = read_value(*node, model_key(name));
-  return assume;
+  if (assume.model && hidden_layers_of(nodes) > hidden_layers_of(*assume.model)) {
+    table.refuse("assume speaks of a layer that [model] does not have");
+  }
+  for (const auto& [name, node] : nodes) assume.read(*node, model_key(name));
 }
 
 /// The settings whose names begin with `prefix`. A dot in a name is a table in the job. `known` may stand there too.
 void read_settings(const Node& table, const std::string& title, const std::string& prefix, const Method& method,
-                   std::vector<std::string> known, Assignments& settings) {
+                   std::vector<std::string> known, Numbers& settings) {
   const std::size_t others = known.size();
   for (const Key& key : method.keys) {
     if (!key.name.starts_with(prefix)) continue;
@@ -60,14 +76,14 @@ void read_settings(const Node& table, const std::string& title, const std::strin
     const Node* node = table.find(word);
     if (!node) continue;
     if (const auto key = std::ranges::find(method.keys, prefix + word, &Key::name); key != method.keys.end()) {
-      settings[key->name] = read_value(*node, *key);
+      settings.read(*node, *key);
     } else {
       read_settings(*node, fmt::format("{}.{}", title, word), prefix + word + ".", method, {}, settings);
     }
   }
 }
 
-JobAlgorithm read_algorithm(const Node& table, std::size_t hidden_layers) {
+JobAlgorithm read_algorithm(const Node& table, const ModelNodes* model) {
   check_name(table);
   if (table.kind != Node::Kind::table) table.refuse(table.quote() + " must stand in a table such as [algorithms.amp]");
   const std::string title = fmt::format("[algorithms.{}]", table.name);
@@ -76,11 +92,12 @@ JobAlgorithm read_algorithm(const Node& table, std::size_t hidden_layers) {
 
   std::vector<std::string> known{"method", "assume"};
   if (external) known.emplace_back("command");
-  Assignments settings;
+  Numbers settings{model}, assume{model};
   read_settings(table, "algorithms." + table.name, "", method, known, settings);
-  const Node* assume = table.find("assume");
-  const Assignments assumed = assume ? read_assume(*assume, hidden_layers) : Assignments{};
-  JobAlgorithm result{.algorithm = table.blame([&] { return configure(method, settings, assumed); })};
+  if (const Node* node = table.find("assume")) read_assume(*node, assume);
+  JobAlgorithm result{.algorithm = table.blame([&] { return configure(method, settings.values, assume.values); }),
+                      .settings = settings.formulas,
+                      .assume = assume.formulas};
   if (external) {
     constexpr std::string_view kExample = R"(command = ["python3", "my_learner.py"])";
     const Node& command = required(table, title, "command", kExample);
@@ -96,13 +113,24 @@ JobAlgorithm read_algorithm(const Node& table, std::size_t hidden_layers) {
 
 }  // namespace
 
-std::map<std::string, JobAlgorithm> read_algorithms(const Node* tables, std::size_t hidden_layers) {
+std::map<std::string, JobAlgorithm> read_algorithms(const Node* tables, const ModelNodes* model) {
   std::map<std::string, JobAlgorithm> algorithms;
   for (const Method& method : built_in_methods()) algorithms[method.name] = {.algorithm = configure(method)};
   if (!tables) return algorithms;
   if (tables->kind != Node::Kind::table) tables->refuse(tables->quote() + " must be tables such as [algorithms.amp]");
-  for (const Node& table : tables->children) algorithms[table.name] = read_algorithm(table, hidden_layers);
+  for (const Node& table : tables->children) algorithms[table.name] = read_algorithm(table, model);
   return algorithms;
+}
+
+Algorithm JobAlgorithm::at(const Assignments& values) const {
+  if (settings.empty() && assume.empty()) return algorithm;
+  const auto with_formulas = [&](Assignments numbers, const Formulas& formulas) {
+    const auto number = [&](const std::string& name) { return std::get<double>(values.at(name)); };
+    for (const Derived& one : formulas) numbers[one.name] = one.formula(number).value();
+    return numbers;
+  };
+  return configure(algorithm.method, with_formulas(algorithm.settings, settings),
+                   with_formulas(algorithm.assume, assume));
 }
 
 void attach_program(JobAlgorithm& external, const std::vector<std::string>& words, const std::string& revision) {
@@ -114,11 +142,14 @@ std::string settings_text(const JobAlgorithm& algorithm) {
   const auto& [method, settings, assume] = algorithm.algorithm;
   std::string text = fmt::format("method = {}\n", toml_string(method.name));
   for (const Key& key : method.keys) {
-    const Value& value = settings.at(key.name);
+    const Formula* formula = formula_of(algorithm.settings, key.name);
+    const Value value = formula ? formula->text() : settings.at(key.name);
     const char* flag = value == Value(0.0) ? "false" : "true";
     text += fmt::format("{} = {}\n", key.name, key.kind == Key::Kind::flag ? flag : to_text(value));
   }
   for (const auto& [name, value] : assume) text += fmt::format("assume.{} = {}\n", name, to_text(value));
+  for (const Derived& one : algorithm.assume)
+    text += fmt::format("assume.{} = {}\n", one.name, to_text(one.formula.text()));
   std::string words;
   for (const std::string& word : algorithm.command) words += (words.empty() ? "" : ", ") + toml_string(word);
   return words.empty() ? text : text + fmt::format("command = [{}]\n", words);

@@ -5,12 +5,13 @@
 
 #include "sweep/job/document.hpp"
 #include "sweep/job/job.hpp"
+#include "sweep/job/model_nodes.hpp"
 
 namespace spinodal::sweep {
 
-/// The built-in algorithms with their defaults, and the tables under [algorithms], which may be null.
-/// Throws InputError.
-std::map<std::string, JobAlgorithm> read_algorithms(const Node* tables, std::size_t hidden_layers);
+/// The built-in algorithms with their defaults, and the tables under [algorithms], which may be null. With
+/// `model`, they may speak only of its layers and its variables. Throws InputError.
+std::map<std::string, JobAlgorithm> read_algorithms(const Node* tables, const ModelNodes* model);
 
 /// Makes an external algorithm run these words.
 void attach_program(JobAlgorithm& external, const std::vector<std::string>& words, const std::string& revision);

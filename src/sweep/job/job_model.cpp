@@ -1,6 +1,6 @@
 #include "sweep/job/job_model.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -15,88 +15,94 @@ namespace {
 /// Of rank 0's memory, for a grid point or a trial without a trace; a little too low.
 constexpr double kBytesPerCell = 80;
 
+/// HDF5 and NumPy allow 32 dimensions, of which a trace takes five more.
+constexpr std::size_t kMostAxes = 27;
+
 bool always_an_axis(std::string_view name) {
   return name == "alpha" || name == "rho" || name == "delta" || name == "pi";
 }
 
-void add_key(ModelNodes& nodes, const std::string& name, const Node& node) {
-  const Key& key = node.blame([&]() -> const Key& { return model_key(name); });
-  if (const auto [entry, added] = nodes.emplace(key.name, &node); !added) {
-    node.refuse(fmt::format("{} is also given at {}; keep one of them", key.name, entry->second->place));
-  }
+[[noreturn]] void refuse_for_lack_of(const Key& key, const Node& table) {
+  table.refuse(fmt::format("[model] lacks \"{0}\" ({1}); add a line {0} = ...", key.name, key.help));
 }
 
-bool matrix_always_known(const Grid& grid) {
-  bool known = true;
-  visit_landmarks(grid, [&](std::size_t cell) { known = known && known_matrix(grid.parameters(cell)); });
-  return known;
+std::string at_point(const Grid& grid, std::size_t cell) {
+  return grid.axes.empty() ? "" : fmt::format("at {}, ", grid.describe(cell));
+}
+
+void check_formula(const Grid& grid, const std::string& name, const Node& node) {
+  const Grid part = grid.behind({name});
+  const Key key = key_or_variable(name);
+  for (std::size_t cell = 0, cells = part.size(); cell < cells; ++cell) {
+    try {
+      check(key, part.value(cell, name));
+    } catch (const InputError& error) {
+      node.refuse(fmt::format("{}: {}{}", node.quote(), at_point(part, cell), error.what()));
+    }
+  }
 }
 
 }  // namespace
 
-ModelNodes model_nodes(const Node& table, std::string_view title, const std::vector<std::string>& others) {
-  std::vector<std::string> known = others;
-  for (const Key& key : model_keys()) known.push_back(key.name);
-  for (const Node& child : table.children) {
-    if (child.name.starts_with("layer")) known.push_back(child.name);
-  }
-  require_keys(table, title, known);
-
-  ModelNodes nodes;
-  for (const Node& child : table.children) {
-    if (std::ranges::find(others, child.name) != others.end()) continue;
-    const bool is_layer = child.name.starts_with("layer") && child.name.find_first_of("_.") == std::string::npos;
-    if (is_layer && child.kind == Node::Kind::table) {
-      for (const Node& inner : child.children) add_key(nodes, child.name + "." + inner.name, inner);
-    } else {
-      add_key(nodes, child.name, child);
-    }
-  }
-  return nodes;
-}
-
-std::size_t hidden_layers_of(const ModelNodes& nodes) {
-  std::size_t layers = 0;
-  for (const auto& entry : nodes) layers = std::max(layers, model_key(entry.first).hidden_layer);
-  return layers;
-}
-
 double count_points(const ModelNodes& nodes) {
   double points = 1;
-  for (const auto& [name, node] : nodes) {
-    if (const Key& key = model_key(name); key.kind != Key::Kind::choice) points *= count_values(*node, key);
-  }
+  for (const auto& [name, node] : nodes) points *= is_series(*node) ? count_values(*node, key_or_variable(name)) : 1;
   return points;
 }
 
 Grid model_grid(const ModelNodes& nodes, const Node& table, std::size_t hidden_layers) {
-  const auto lacks = [&](const Key& key) {
-    table.refuse(fmt::format("[model] lacks \"{0}\" ({1}); add a line {0} = ...", key.name, key.help));
-  };
   Grid grid;
-  for (const Key& key : model_keys(hidden_layers)) {
-    const auto given = nodes.find(key.name);
+  for (const std::string& name : ordered_names(nodes, hidden_layers)) {
+    const Key key = key_or_variable(name);
+    const auto given = nodes.find(name);
     if (given == nodes.end()) {
-      if (!key.fallback && key.name != "pi") lacks(key);
-      if (always_an_axis(key.name)) {
-        grid.axes.push_back({.name = key.name, .numbers = {std::get<double>(key.fallback.value_or(1.0))}});
+      if (!key.fallback && name != "pi") refuse_for_lack_of(key, table);
+      if (always_an_axis(name)) {
+        grid.axes.push_back({.name = name, .numbers = {std::get<double>(key.fallback.value_or(1.0))}});
       } else {
-        grid.fixed[key.name] = *key.fallback;
+        grid.fixed[name] = *key.fallback;
       }
-    } else if (key.kind != Key::Kind::choice && (always_an_axis(key.name) || is_series(*given->second))) {
+    } else if (const auto formula = read_formula(*given->second, key)) {
+      check_arguments(*given->second, *formula, nodes, hidden_layers);
+      grid.derived.push_back({name, *formula});
+    } else if (always_an_axis(name) || is_series(*given->second)) {
       grid.axes.push_back(read_axis(*given->second, key));
     } else {
-      grid.fixed[key.name] = read_value(*given->second, key);
+      grid.fixed[name] = read_value(*given->second, key);
     }
   }
-  if (!nodes.contains("pi") && !matrix_always_known(grid)) lacks(model_key("pi"));
-  try {
-    visit_landmarks(grid, [&](std::size_t cell) { validated(grid.parameters(cell)); });
-  } catch (const KeyError& error) {
-    const auto given = nodes.find(error.key().name);
-    (given == nodes.end() ? table : *given->second).refuse(error.what());
+  if (const std::vector<std::string> circle = put_in_order(grid.derived); !circle.empty()) {
+    nodes.at(circle.front())
+        ->refuse(
+            fmt::format("the formulas run in a circle: {}; give one of them a number", fmt::join(circle, " needs ")));
+  }
+  if (grid.axes.size() > kMostAxes) {
+    table.refuse(fmt::format("this makes {} axes, and the limit is {}", grid.axes.size(), kMostAxes));
   }
   return grid;
+}
+
+void check_points(const Grid& grid, const ModelNodes& nodes, const Node& table) {
+  // A size goes with any other key. The rest are checked wherever they can differ, which is cheap beside their curves.
+  std::vector<std::string> everywhere;
+  for (const std::string& name : derived_names(grid)) {
+    check_formula(grid, name, *nodes.at(name));
+    if (is_model_key(name) && !model_key(name).meaning.size) everywhere.push_back(name);
+  }
+  const bool lacks_pi = !nodes.contains("pi");
+  if (lacks_pi && grid.feeds("pi")) refuse_for_lack_of(model_key("pi"), table);
+  const auto check_cell = [&](std::size_t cell) {
+    const Parameters parameters = grid.parameters(cell);
+    if (lacks_pi && !known_matrix(parameters)) refuse_for_lack_of(model_key("pi"), table);
+    try {
+      validated(parameters);
+    } catch (const KeyError& error) {
+      const auto given = nodes.find(error.key().name);
+      (given == nodes.end() ? table : *given->second)
+          .refuse((everywhere.empty() ? "" : at_point(grid, cell)) + error.what());
+    }
+  };
+  visit_landmarks(grid, check_cell, everywhere);
 }
 
 void require_within_limit(double count, std::string_view things, const Node& table, double memory) {

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <set>
 
 #include "model/keys.hpp"
 #include "sweep/job/fields.hpp"
@@ -13,21 +15,13 @@ namespace {
 
 constexpr Range kOneOrMore{1, kInfinity, true, false};
 constexpr Range kAtomsRange{1, 1e9, true, true};
-
-/// The tables of a key that was written as [name] or as [[name]].
-std::vector<const Node*> tables_of(const Node& root, std::string_view name) {
-  std::vector<const Node*> tables;
-  const Node* node = root.find(name);
-  if (node && node->kind != Node::Kind::list) return {node};
-  if (node) std::ranges::transform(node->children, std::back_inserter(tables), [](const Node& item) { return &item; });
-  return tables;
-}
+constexpr Range kFirstRange{0, 1e15, true, true};
 
 Axis read_labels(const Node& table, const std::string& name, const std::vector<std::string>& known,
                  const std::string& usual) {
   const Node* given = table.find(name);
-  if (!given) return {.name = name, .kind = Axis::Kind::label, .labels = {usual}};
-  Axis axis{.name = name, .kind = Axis::Kind::label};
+  if (!given) return {.name = name, .labels = {usual}};
+  Axis axis{.name = name};
   for (const Node* item : read_texts(*given)) {
     if (std::ranges::find(known, item->text) == known.end()) {
       item->refuse(fmt::format("unknown {} {}; {}", name, item->toml(), suggest(item->text, known)));
@@ -38,151 +32,246 @@ Axis read_labels(const Node& table, const std::string& name, const std::vector<s
   return axis;
 }
 
+double read_whole(const Node& table, const char* name, const Range& range, double usual) {
+  const Node* node = table.find(name);
+  return node ? read_number(*node, {.name = name, .kind = Key::Kind::integer, .range = range}) : usual;
+}
+
 /// Reads the tables of one kind, and keeps count of their cells.
 class RequestReader {
  public:
-  RequestReader(const Job& job, const ModelNodes& model, double memory, std::string title,
+  RequestReader(const Job& job, const ModelNodes& model, const Checks& checks, const Node& root, const char* name,
                 std::vector<std::string> keys)
-      : job_(job), model_(model), memory_(memory), title_(std::move(title)), keys_(std::move(keys)) {
+      : tables(tables_of(root, name)),
+        job_(job),
+        model_(model),
+        checks_(checks),
+        title_(fmt::format("[{}]", name)),
+        keys_(std::move(keys)) {
     for (const auto& entry : job.algorithms) algorithms_.push_back(entry.first);
+    // The tables share one array, so each has all that any of them needs.
+    for (const Node* table : tables) {
+      for (const auto& entry : own_nodes(*table)) {
+        if (key_or_variable(entry.first).open) add_words(read_axis(*entry.second, model_key(entry.first)).labels);
+      }
+      for (const std::string& algorithm : read_labels(*table, "algorithm", algorithms_, "amp").labels) {
+        add_needs(job.algorithms.at(algorithm));
+      }
+    }
   }
 
-  /// With `pi`, that stands in for the table's own, and the request has no start.
-  Request read(const Node& table, const Node* pi = nullptr) {
-    const ModelNodes nodes = inherited(table, pi);
+  /// With `bisected`, that stands in for the table's own node of its name, and the request has no start.
+  Request read(const Node& table, const Node* bisected = nullptr) {
+    const ModelNodes nodes = inherited(table, bisected);
     const Key atoms_key{.name = "atoms", .kind = Key::Kind::integer, .range = kAtomsRange};
     const Node& atoms = required(table, title_, "atoms", "atoms = [64, 128]");
-    const Node* count_node = table.find("count");
-    const double count =
-        count_node ? read_number(*count_node, {.name = "count", .kind = Key::Kind::integer, .range = kOneOrMore}) : 1;
+    const double count = read_whole(table, "count", kOneOrMore, 1);
 
     Grid grid{.axes = {read_labels(table, "algorithm", algorithms_, "amp")}};
-    if (!pi) grid.axes.push_back(read_labels(table, "start", {"blind", "informed"}, "blind"));
-    cells_ += static_cast<double>(grid.size()) * count_values(atoms, atoms_key) * count_points(nodes) * count;
-    require_within_limit(cells_, "trials", table, memory_);
+    if (!bisected) grid.axes.push_back(read_labels(table, "start", {"blind", "informed"}, "blind"));
+    const double points = count_points(nodes) / (bisected ? count_points({{bisected->name, bisected}}) : 1);
+    cells_ += static_cast<double>(grid.size()) * count_values(atoms, atoms_key) * points * count;
+    require_within_limit(cells_, "trials", table, checks_.memory);
 
+    const Grid model = model_grid(nodes, table, job_.hidden_layers);
+    if (formulas_ && *formulas_ != model.derived) {
+      table.refuse(fmt::format(
+          "every [{}] must have the same formulas, since they share one array; give other values to their variables",
+          title_));
+    }
+    formulas_ = grid.derived = model.derived;
+    grid.fixed = model.fixed;
     grid.axes.push_back(read_axis(atoms, atoms_key));
-    Grid points = model_grid(nodes, table, job_.hidden_layers);
-    std::ranges::move(points.axes, std::back_inserter(grid.axes));
-    grid.fixed = std::move(points.fixed);
-    check_cells(grid, table, atoms);
+    std::ranges::copy(model.axes, std::back_inserter(grid.axes));
+    if (checks_.points) {
+      check_points(model, nodes, table);
+      check_cells(grid, table, atoms);
+    }
 
-    Axis& trial = grid.axes.emplace_back(Axis{.name = "trial", .kind = Axis::Kind::whole});
+    Axis& trial = grid.axes.emplace_back(Axis{.name = "trial", .whole = true});
     trial.numbers.resize(static_cast<std::size_t>(count));
-    std::iota(trial.numbers.begin(), trial.numbers.end(), 0.0);
+    std::iota(trial.numbers.begin(), trial.numbers.end(), read_whole(table, "first", kFirstRange, 0));
     const Node* trace = table.find("trace");
     return {.grid = std::move(grid), .trace = trace && read_flag(*trace), .place = atoms.place};
   }
 
- private:
-  ModelNodes inherited(const Node& table, const Node* pi) const {
-    ModelNodes nodes = model_nodes(table, title_, keys_);
-    for (const auto& [name, node] : nodes) {
-      if (model_key(name).kind == Key::Kind::choice) {
-        node->refuse(fmt::format("{} belongs in [model]; only numbers may be given again in {}", name, title_));
-      }
+  /// The grid of the one array that holds these requests, or the traced ones.
+  Grid unite_requests(const std::vector<Request>& requests, bool only_traced = false) const {
+    std::vector<const Grid*> grids;
+    for (const Request& request : requests) {
+      if (request.trace || !only_traced) grids.push_back(&request.grid);
     }
-    if (hidden_layers_of(nodes) > job_.hidden_layers) table.refuse(title_ + " speaks of a layer that [model] lacks");
-    if (pi) nodes["pi"] = pi;
-    nodes.insert(model_.begin(), model_.end());
-    return nodes;
+    std::vector<std::string> names{"algorithm", "start", "atoms"};
+    std::ranges::move(ordered_names(model_, job_.hidden_layers), std::back_inserter(names));
+    names.emplace_back("trial");
+    Grid grid = unite(grids, names);
+    double cells = 1;
+    for (const Axis& axis : grid.axes) cells *= static_cast<double>(axis.size());
+    if (!grids.empty()) {
+      require_within_limit(cells, "cells in the one array that holds all the tables", *tables.front(), checks_.memory);
+    }
+    return grid;
   }
 
-  /// Refuses a size that rounds to zero, and a model that an algorithm cannot serve.
+  const std::vector<const Node*> tables;
+
+ private:
+  ModelNodes own_nodes(const Node& table) const { return model_nodes(table, title_, keys_, model_); }
+
+  void add_words(const std::vector<std::string>& words) { std::ranges::copy(words, std::back_inserter(needs_.words)); }
+
+  void add_needs(const JobAlgorithm& entry) {
+    for (const Formulas* formulas : {&entry.settings, &entry.assume}) {
+      for (const Derived& one : *formulas)
+        std::ranges::copy(one.formula.arguments(), std::back_inserter(needs_.arguments));
+    }
+    for (const auto& assumed : entry.algorithm.assume) {
+      if (const auto* word = std::get_if<std::string>(&assumed.second)) add_words({*word});
+    }
+  }
+
+  ModelNodes inherited(const Node& table, const Node* bisected) const {
+    ModelNodes nodes = own_nodes(table);
+    if (hidden_layers_of(nodes) > job_.hidden_layers) table.refuse(title_ + " speaks of a layer that [model] lacks");
+    for (const auto& [name, node] : nodes) {
+      if (!definition_of(name).empty() && !model_.contains(name)) {
+        node->refuse(fmt::format("{} must be given in [{}] first", name, definition_of(name)));
+      }
+    }
+    if (bisected) nodes[bisected->name] = bisected;
+    nodes.insert(model_.begin(), model_.end());
+    ModelNodes kept = needed(nodes, needs_);
+    if (bisected && !kept.contains(bisected->name))
+      bisected->refuse("nothing in these trials depends on " + bisected->name);
+    return kept;
+  }
+
+  /// Refuses a size that rounds to zero, a setting out of its range, and a model that an algorithm cannot serve.
   void check_cells(const Grid& grid, const Node& table, const Node& atoms) const {
     const Node* algorithm_node = table.find("algorithm");
-    visit_landmarks(grid, [&](std::size_t cell) {
+    std::vector<std::string> everywhere = derived_names(grid);
+    std::ranges::copy(needs_.arguments, std::back_inserter(everywhere));
+    const auto check_cell = [&](std::size_t cell) {
       const Parameters teacher = grid.parameters(cell);
       atoms.blame([&] { shape_of(teacher, static_cast<Index>(grid.number(cell, "atoms"))); });
       const std::string name = grid.label(cell, "algorithm");
-      if (const auto reason = objection(job_.algorithms.at(name).algorithm, teacher, start_at(grid, cell))) {
-        (algorithm_node ? *algorithm_node : table).refuse(fmt::format("algorithm {}: {}", toml_string(name), *reason));
+      std::optional<std::string> reason;
+      try {
+        reason = objection(job_.algorithms.at(name).at(grid.values(cell)), teacher, start_at(grid, cell));
+      } catch (const InputError& error) {
+        reason = error.what();
       }
-    });
+      if (!reason) return;
+      const std::string point = everywhere.empty() ? "" : " at " + grid.describe(cell);
+      (algorithm_node ? *algorithm_node : table)
+          .refuse(fmt::format("algorithm {}{}: {}", toml_string(name), point, *reason));
+    };
+    visit_landmarks(grid, check_cell, everywhere);
   }
 
   const Job& job_;
   const ModelNodes& model_;
-  double memory_;
+  Checks checks_;
   std::string title_;
   std::vector<std::string> keys_;
   std::vector<std::string> algorithms_;
+  Needs needs_;
+  std::optional<Formulas> formulas_;
   double cells_ = 0;
 };
 
-std::vector<std::string> axis_order(const Job& job) {
-  std::vector<std::string> names{"algorithm", "start", "atoms"};
-  for (const Key& key : model_keys(job.hidden_layers)) names.push_back(key.name);
-  names.emplace_back("trial");
-  return names;
-}
-
-Grid unite_requests(const Job& job, const std::vector<Request>& requests, bool only_traced = false) {
-  std::vector<const Grid*> grids;
-  for (const Request& request : requests) {
-    if (request.trace || !only_traced) grids.push_back(&request.grid);
-  }
-  return unite(grids, axis_order(job));
-}
-
-void require_small_union(const Grid& grid, const Node& table, double memory) {
-  double cells = 1;
-  for (const Axis& axis : grid.axes) cells *= static_cast<double>(axis.size());
-  require_within_limit(cells, "cells in the one array that holds all the tables", table, memory);
-}
-
-void read_trials(const Node& root, const ModelNodes& model, double memory, Job& job) {
-  RequestReader reader(job, model, memory, "[trials]", {"atoms", "count", "algorithm", "start", "trace"});
-  for (const Node* table : tables_of(root, "trials")) job.trial_requests.push_back(reader.read(*table));
-  if (job.trial_requests.empty()) return;
-  job.trials = unite_requests(job, job.trial_requests);
-  require_small_union(job.trials, *root.find("trials"), memory);
+void read_trials(const Node& root, const ModelNodes& model, const Checks& checks, Job& job) {
+  RequestReader reader(job, model, checks, root, "trials", request_keys(false));
+  for (const Node* table : reader.tables) job.trial_requests.push_back(reader.read(*table));
+  job.trials = reader.unite_requests(job.trial_requests);
 
   // The traces have the dimensions of the trials, even one that only untraced tables made an axis.
-  const Grid traced = unite_requests(job, job.trial_requests, true);
+  const Grid traced = reader.unite_requests(job.trial_requests, true);
   if (traced.size() == 0) return;
-  job.traces.fixed = job.trials.fixed;
-  for (const Axis& axis : job.trials.axes) {
+  job.traces = job.trials;
+  for (Axis& axis : job.traces.axes) {
     const Axis* own = traced.axis(axis.name);
-    job.traces.axes.push_back(own ? *own : Axis{.name = axis.name, .numbers = {traced.number(0, axis.name)}});
+    axis = own ? *own : Axis{.name = axis.name};
+    if (!own) axis.add(traced.value(0, axis.name));
   }
 }
 
-/// The range to bisect as a list of its two ends.
-Node read_bracket(const Node& table, Job& job) {
-  constexpr std::string_view kExample = "pi = { from = 2, to = 40 }";
-  const Node& range = required(table, "[sample_complexity]", "pi", kExample);
-  require_keys(range, kExample, {"from", "to"});
-  const Node& from = required(range, "the range of pi", "from", kExample);
-  const Node& to = required(range, "the range of pi", "to", kExample);
-  const std::pair ends{read_number(from, model_key("pi")), read_number(to, model_key("pi"))};
-  if (ends.first >= ends.second) range.refuse(range.quote() + " is empty or runs backward; make from less than to");
-  if (!job.bisection_requests.empty() && ends != std::pair{job.pi_from, job.pi_to}) {
-    range.refuse("every [[sample_complexity]] must have the same range of pi");
+Bracket read_bracket(const Node& table, const ModelNodes& model) {
+  Bracket bracket;
+  if (const Node* along = table.find("along")) {
+    const std::string name = read_text(*along);
+    bracket.key = model.contains(name) ? name : along->blame([&] { return model_key(name).name; });
+    if (key_or_variable(bracket.key).kind == Key::Kind::choice) along->refuse(along->quote() + " must name a number");
   }
-  std::tie(job.pi_from, job.pi_to) = ends;
-  return {.kind = Node::Kind::list, .name = "pi", .place = range.place, .children = {from, to}};
+  const Key key = key_or_variable(bracket.key);
+  const std::string example = key.name + (key.meaning.size ? " = { from = 2, to = 40 }" : " = { from = 0.01, to = 1 }");
+  const ModelNodes own = model_nodes(table, "[sample_complexity]", request_keys(true), model);
+  const Node& range =
+      own.contains(key.name) ? *own.at(key.name) : required(table, "[sample_complexity]", key.name, example);
+  require_keys(range, example, {"from", "to"});
+  bracket.from = read_number(required(range, "the range of " + key.name, "from", example), key);
+  bracket.to = read_number(required(range, "the range of " + key.name, "to", example), key);
+  if (bracket.from >= bracket.to) range.refuse(range.quote() + " is empty or runs backward; make from less than to");
+  if (bracket.from <= 0 || !std::isfinite(bracket.to / bracket.from)) {
+    range.refuse(range.quote() + " is bisected on a log scale, so its ends must be above 0 and finite");
+  }
+  return bracket;
 }
 
-void read_bisections(const Node& root, const ModelNodes& model, double memory, Job& job) {
-  RequestReader reader(job, model, memory, "[sample_complexity]", {"atoms", "count", "algorithm"});
-  for (const Node* table : tables_of(root, "sample_complexity")) {
-    model_nodes(*table, "[sample_complexity]", {"atoms", "count", "algorithm"});  // a misspelt key is named first
-    const Node ends = read_bracket(*table, job);
-    Request request = reader.read(*table, &ends);
-    request.grid = request.grid.without("pi");
+/// As the table says, or else by the key's own convention.
+bool read_direction(const Node& table, const std::string& name, const Grid& grid) {
+  if (const Node* easier = table.find("easier")) {
+    const bool up =
+        read_value(*easier, {.name = "easier", .kind = Key::Kind::choice, .choices = {"up", "down"}}) == Value("up");
+    if (name == "pi" && !up) easier->refuse("more samples are never harder; remove easier");
+    return up;
+  }
+  std::set<bool> ways;
+  if (const auto way = key_or_variable(name).meaning.up_is_easier) {
+    visit_landmarks(grid, [&](std::size_t cell) { ways.insert(way(grid.parameters(cell))); });
+  }
+  if (ways.size() != 1) table.refuse(fmt::format(R"(say which way {} is easier, with easier = "up" or "down")", name));
+  return *ways.begin();
+}
+
+void read_bisections(const Node& root, const ModelNodes& model, const Checks& checks, Job& job) {
+  RequestReader reader(job, model, checks, root, "sample_complexity", request_keys(true));
+  for (const Node* table : reader.tables) {
+    Bracket bracket = read_bracket(*table, model);
+    Node tried{.kind = Node::Kind::list, .name = bracket.key, .place = table->place};
+    for (const double value : bracket.values()) {
+      tried.children.push_back({.kind = Node::Kind::real, .name = tried.name, .place = tried.place, .number = value});
+    }
+    Request request = reader.read(*table, &tried);
+    bracket.up_is_easier = read_direction(*table, bracket.key, request.grid);
+    if (!job.bisection_requests.empty() && bracket != job.bracket) {
+      table->refuse("every [[sample_complexity]] must have the same range of " + job.bracket.key);
+    }
+    job.bracket = bracket;
+    request.grid = request.grid.without(bracket.key);
     job.bisection_requests.push_back(std::move(request));
   }
-  if (job.bisection_requests.empty()) return;
-  job.bisections = unite_requests(job, job.bisection_requests);
-  require_small_union(job.bisections, *root.find("sample_complexity"), memory);
+  job.bisections = reader.unite_requests(job.bisection_requests);
 }
 
 }  // namespace
 
-void read_requests(const Node& root, const ModelNodes& model, double memory, Job& job) {
-  read_trials(root, model, memory, job);
-  read_bisections(root, model, memory, job);
+std::vector<const Node*> tables_of(const Node& root, std::string_view name) {
+  std::vector<const Node*> tables;
+  const Node* node = root.find(name);
+  if (node && node->kind != Node::Kind::list) return {node};
+  if (node) std::ranges::transform(node->children, std::back_inserter(tables), [](const Node& item) { return &item; });
+  return tables;
+}
+
+std::vector<std::string> request_keys(bool bisection) {
+  if (bisection) return {"atoms", "count", "first", "algorithm", "along", "easier"};
+  return {"atoms", "count", "first", "algorithm", "start", "trace"};
+}
+
+void read_requests(const Node& root, const ModelNodes& model, const Checks& checks, Job& job) {
+  read_trials(root, model, checks, job);
+  read_bisections(root, model, checks, job);
   const auto names = [](const Grid& grid, const std::string& name) {
     return grid.size() > 0 && grid.axis("algorithm")->find(name) != kNowhere;
   };

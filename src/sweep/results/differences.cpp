@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include "learn/score/revision.hpp"
-#include "model/keys.hpp"
 
 namespace spinodal::sweep {
 namespace {
@@ -26,11 +25,23 @@ Setting find(const Assignments& values, const std::string& key) {
   return values.contains(key) ? std::optional(values.at(key)) : std::nullopt;
 }
 
+/// The numbers, and the formulas as text without blanks.
+Assignments as_written(Assignments values, const Formulas& formulas) {
+  for (const Derived& one : formulas) {
+    std::string text = one.formula.text();
+    std::erase(text, ' ');
+    values[one.name] = text;
+  }
+  return values;
+}
+
 /// What a grid has for a key, as in `rho = [0.1, 0.2]`.
 std::string shown(const Grid& grid, const std::string& key) {
   const Axis* axis = grid.axis(key);
-  if (!axis) return shown(key, find(grid.fixed, key));
-  if (key == "trial") return fmt::format("count = {}", axis->size());
+  if (!axis) return shown(key, find(as_written(grid.fixed, grid.derived), key));
+  if (key == "trial" && axis->numbers.back() + 1 == static_cast<double>(axis->size())) {
+    return fmt::format("count = {}", axis->size());
+  }
   const auto value = [&](std::size_t position) { return to_text(axis->at(position)); };
   if (axis->size() == 1) return fmt::format("{} = {}", key, value(0));
   if (axis->size() > kLongestShownAxis) {
@@ -44,7 +55,7 @@ std::string shown(const Grid& grid, const std::string& key) {
 }  // namespace
 
 void Differences::add(const std::string& topic, const std::string& stored, const std::string& wanted) {
-  by_topic_.emplace(topic, fmt::format("{} was made with {}, and this job has {}", file_.name(), stored, wanted));
+  by_topic_.emplace(topic, fmt::format("{} was made with {}, and {} has {}", file_.name(), stored, job_words_, wanted));
 }
 
 template <class T>
@@ -81,22 +92,29 @@ void Differences::compare_algorithm(const std::string& name) {
   }
   compare("score_revision", file_.score_revision(), kScoreRevision, name);
   compare("command", stored.command, wanted.command, name);
-  compare_settings(name, stored.algorithm, wanted.algorithm);
+  compare_settings(name, stored, wanted);
   mended_by_redo_ += by_topic_.size() - before;
   if (by_topic_.size() > before) redo_.insert(name);
 }
 
-void Differences::compare_settings(const std::string& name, const Algorithm& stored, const Algorithm& wanted) {
-  compare<Setting>("method", stored.method.name, wanted.method.name, name);
-  if (stored.method.name != wanted.method.name) return;
-  for (const Key& key : wanted.method.keys) {
+void Differences::compare_settings(const std::string& name, const JobAlgorithm& stored, const JobAlgorithm& wanted) {
+  const Method& method = wanted.algorithm.method;
+  compare<Setting>("method", stored.algorithm.method.name, method.name, name);
+  if (stored.algorithm.method.name != method.name) return;
+  const Assignments had = as_written(stored.algorithm.settings, stored.settings);
+  const Assignments has = as_written(wanted.algorithm.settings, wanted.settings);
+  for (const Key& key : method.keys) {
     if (!key.changes_results) continue;
-    const auto was = find(stored.settings, key.name), is = find(wanted.settings, key.name);
+    const auto was = find(had, key.name), is = find(has, key.name);
     if (key.kind == Key::Kind::flag) compare(key.name, was != Value(0.0), is != Value(0.0), name);
     if (key.kind != Key::Kind::flag) compare(key.name, was, is, name);
   }
-  for (const Key& key : model_keys(kMaxHiddenLayers)) {
-    compare("assume." + key.name, find(stored.assume, key.name), find(wanted.assume, key.name), name);
+  const Assignments assumed = as_written(stored.algorithm.assume, stored.assume);
+  const Assignments assumes = as_written(wanted.algorithm.assume, wanted.assume);
+  for (const Assignments* either : {&assumed, &assumes}) {
+    for (const auto& entry : *either) {
+      compare("assume." + entry.first, find(assumed, entry.first), find(assumes, entry.first), name);
+    }
   }
 }
 
@@ -120,17 +138,14 @@ void Differences::add_dropped(const Table& stored, std::size_t cell, const Grid&
   }
 }
 
-void Differences::refuse_if_any() const {
-  if (by_topic_.empty()) return;
-  std::string message;
-  for (const auto& entry : by_topic_) message += (message.empty() ? "" : ";\n") + entry.second;
-  message += "; ";
-  if (mended_by_redo_ == by_topic_.size()) {
-    message += "compute those trials again with";
-    for (const std::string& name : redo_) message += " --redo " + name;
-    message += ", ";
-  }
-  throw InputError(message + "choose another -o, or start over with --fresh");
+std::string Differences::text() const {
+  std::string lines;
+  for (const auto& entry : by_topic_) lines += (lines.empty() ? "" : ";\n") + entry.second;
+  return lines;
+}
+
+std::set<std::string> Differences::mended_by_redoing() const {
+  return mended_by_redo_ == by_topic_.size() ? redo_ : std::set<std::string>{};
 }
 
 }  // namespace spinodal::sweep

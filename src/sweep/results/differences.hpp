@@ -13,7 +13,9 @@ namespace spinodal::sweep {
 /// The ways in which a job would change or drop what a file holds.
 class Differences {
  public:
-  Differences(const ResultsFile& file, const Job& job) : file_(file), job_(job) {}
+  /// `job_words` stand for the job in messages.
+  Differences(const ResultsFile& file, const Job& job, std::string job_words)
+      : file_(file), job_(job), job_words_(std::move(job_words)) {}
 
   /// The seed and the other conditions of the whole file, but the metric of success.
   void compare_conditions();
@@ -30,18 +32,22 @@ class Differences {
   /// `stored` and `wanted` are as they would stand in a job. A topic is shown once.
   void add(const std::string& topic, const std::string& stored, const std::string& wanted);
 
-  /// Throws an InputError that shows them and the ways out, if there are any.
-  void refuse_if_any() const;
+  /// A line for each; empty if there are none.
+  std::string text() const;
+
+  /// The algorithms that differ, if nothing else does.
+  std::set<std::string> mended_by_redoing() const;
 
  private:
   /// Adds `key = value` of both, if they differ. `of` names the algorithm that they belong to.
   template <class T>
   void compare(const std::string& key, const T& stored, const T& wanted, const std::string& of = "");
 
-  void compare_settings(const std::string& name, const Algorithm& stored, const Algorithm& wanted);
+  void compare_settings(const std::string& name, const JobAlgorithm& stored, const JobAlgorithm& wanted);
 
   const ResultsFile& file_;
   const Job& job_;
+  std::string job_words_;
   std::map<std::string, std::string> by_topic_;
   std::set<std::string> redo_;      ///< algorithms that differ
   std::size_t mended_by_redo_ = 0;  ///< how many of the topics are theirs

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "model/keys.hpp"
+#include "sweep/results/summary.hpp"
 
 namespace spinodal::sweep {
 namespace {
@@ -93,14 +94,13 @@ std::vector<std::size_t> positive_cells(const Table& table, std::string_view var
 
 std::string thresholds(const std::string& along, const Table& table) {
   std::vector<Shown> columns;
-  for (const char* suffix : {"_amp", "_it", "_informed", "_detect", "_counting"}) {
+  for (const char* suffix : {"_amp", "_it", "_informed", "_detect", "_counting", "_amp_recovery"}) {
     if (const Column* column = table.find(along + suffix)) {
       columns.push_back({along + suffix, column->values, kThresholdDigits, true});
     }
   }
   const auto done = cells_where(table, [&](std::size_t cell) { return is_finished(table.status[cell]); });
-  const Grid lines = table.grid.without("along");
-  const auto is_known = [&](std::size_t cell) { return known_matrix(lines.parameters(cell)); };
+  const auto is_known = [&](std::size_t cell) { return known_matrix(table.grid.parameters(cell)); };
   if (along == "pi" && !done.empty() && std::ranges::all_of(done, is_known)) {
     return "\nWith a known matrix nothing depends on pi; [transitions] along = \"alpha\" gives its thresholds.\n";
   }
@@ -147,8 +147,10 @@ std::string sample_complexity(const Table& medians) {
   const std::vector<std::size_t> cells = positive_cells(medians, "count");
   if (cells.empty()) return "";
   std::vector<Shown> columns{{"count", medians.values("count"), kThresholdDigits}};
-  for (const char* name : {"pi_median", "pi_median_low", "pi_median_high"})
+  for (const char* suffix : {"_median", "_median_low", "_median_high"}) {
+    const std::string name = bisected_key(medians) + suffix;
     columns.push_back({name, medians.values(name)});
+  }
   return section("Sample complexity", medians, cells, kMostPoints, columns);
 }
 

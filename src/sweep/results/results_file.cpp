@@ -71,6 +71,7 @@ std::string escaped(const std::string& name) {
 
 store::Attributes root_attributes(const Job& job, const Results& results) {
   store::Attributes attributes = to_attributes(job.model.fixed);
+  std::erase_if(attributes, [](const auto& entry) { return !is_model_key(entry.first); });
   attributes["seed"] = static_cast<std::int64_t>(job.seed);
   attributes["along"] = job.along;
   attributes["success_metric"] = job.success.metric ? name_of(*job.success.metric) : "default";
@@ -104,6 +105,18 @@ void write_results(const std::filesystem::path& file, const Job& job, const Resu
   writer.dimension("/failures", "failure", results.failures.size());
   write_fields(writer, "/failures", "failure", results.failures, kFailureTexts);
   writer.commit();
+}
+
+void check_names(const Job& job, const Results& results) {
+  const auto check_table = [&](const Table& table) {
+    if (const auto name = name_used_twice(table)) {
+      throw InputError(fmt::format("{}: {} has a meaning of its own in {}; give the variable another name", job.name,
+                                   *name, table.group));
+    }
+  };
+  std::ranges::for_each(results.tables, check_table);
+  check_table(summary_layout(results));
+  check_table(medians_layout(results));
 }
 
 InputError left_alone(const InputError& reason) {
@@ -146,7 +159,7 @@ JobAlgorithm ResultsFile::algorithm(const std::string& name) const {
   const std::string settings = "settings_" + escaped(name);
   const std::string table = fmt::format("[{}]\n{}", toml_string(name), text(settings));
   const Document document = parse_document(table, fmt::format("{}, {}", reader_.name(), settings), {});
-  JobAlgorithm stored = read_algorithms(&document.root, kMaxHiddenLayers).at(name);
+  JobAlgorithm stored = read_algorithms(&document.root, nullptr).at(name);
   stored.algorithm.method.revision = text("revision_" + escaped(name));
   return stored;
 }

@@ -16,6 +16,9 @@ namespace spinodal::sweep {
 /// Replaces the file in one step.
 void write_results(const std::filesystem::path& file, const Job& job, const Results& results);
 
+/// Throws InputError if a variable of the job has a name that the file needs. The tables need only be laid out.
+void check_names(const Job& job, const Results& results);
+
 /// What to tell a user whose -o names a file that must not be replaced, for this reason.
 InputError left_alone(const InputError& reason);
 

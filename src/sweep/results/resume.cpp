@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "model/model.hpp"
@@ -11,6 +12,10 @@
 
 namespace spinodal::sweep {
 namespace {
+
+/// Two machines that compute one cell agree to this, unless a trial is chaotic.
+constexpr double kAgreement = 1e-6;
+constexpr double kNegligible = 1e-12;
 
 /// Where each cell of a stored table goes; kNowhere for one that is not carried over.
 using Targets = std::vector<std::size_t>;
@@ -28,6 +33,12 @@ void copy_cells(const StoredTable& stored, const std::vector<std::int8_t>& statu
     const std::vector<double> values = stored.column(column.variable.name);
     for_each_target([&](std::size_t from, std::size_t to) { column.values[to] = values[from]; });
   }
+  for (const std::string& name : stored.extras()) {
+    const std::vector<double> values = stored.column(name);
+    for_each_target([&](std::size_t from, std::size_t to) {
+      if (!std::isnan(values[from])) table.extra(name)[to] = values[from];
+    });
+  }
   for (Series& series : table.series) {
     const std::vector<double> padded = stored.series(series.variable.name);
     const std::size_t length = padded.size() / targets.size();
@@ -36,6 +47,29 @@ void copy_cells(const StoredTable& stored, const std::vector<std::int8_t>& statu
       series.set(to, {list.begin(), list.end()});
     });
   }
+}
+
+bool agree(double a, double b) {
+  return a == b || (std::isnan(a) && std::isnan(b)) ||
+         std::abs(a - b) <= kAgreement * std::min(std::abs(a), std::abs(b)) + kNegligible;
+}
+
+/// The first number in which the file differs from a cell that the table already has, as in a job; or nothing.
+std::optional<std::pair<std::string, std::string>> disagreement(const StoredTable& stored, const Targets& targets,
+                                                                const Table& table) {
+  for (const Column& column : table.columns) {
+    const std::string& name = column.variable.name;
+    if (column.variable.timing || !stored.has(name)) continue;
+    const std::vector<double> values = stored.column(name);
+    for (std::size_t cell = 0; cell < targets.size(); ++cell) {
+      const std::size_t to = targets[cell];
+      if (to == kNowhere || !is_finished(table.status[to]) || agree(values[cell], column.values[to])) continue;
+      if (column.variable.optional && std::isnan(column.values[to])) continue;
+      return std::pair(fmt::format("{} = {} in {} at {}", name, values[cell], table.group, table.grid.describe(to)),
+                       fmt::format("{} = {}", name, column.values[to]));
+    }
+  }
+  return std::nullopt;
 }
 
 /// Before theory_revision 2, success was judged against the second moments, not against the errors without data.
@@ -47,8 +81,9 @@ bool was_judged_otherwise(const Success& success, const Parameters& parameters) 
 
 /// Carries the results of a stored file over into those of a job, and notes how the two differ.
 struct Resumption {
-  Resumption(const Job& job, const std::filesystem::path& path, const std::vector<std::string>& redo)
-      : job(job), redo(redo.begin(), redo.end()), file(path), differences(file, job) {}
+  Resumption(const Job& job, const std::filesystem::path& path, const std::vector<std::string>& redo,
+             const char* job_words)
+      : job(job), redo(redo.begin(), redo.end()), file(path), differences(file, job, job_words) {}
 
   void carry_over(Results& results) {
     differences.compare_conditions();
@@ -58,8 +93,7 @@ struct Resumption {
       if (same_along || static_cast<Part>(part) != Part::transitions) carry(static_cast<Part>(part), results);
     }
     for (const std::string& name : kept_algorithms) differences.compare_algorithm(name);
-    results.runs = file.runs();
-    results.checkpoints = file.checkpoints();
+    std::ranges::move(file.runs(), std::back_inserter(results.runs));
   }
 
   void carry(Part part, Results& results) {
@@ -67,8 +101,8 @@ struct Resumption {
     StoredTable stored = file.table(table.group, table.status_name);
     Table& frame = stored.frame();
     if (frame.status.empty()) return;
-    // A prediction is no measurement: it goes with its trials, whatever the algorithm's settings.
-    const bool must_keep = part != Part::predictions;
+    // Transitions and predictions go with their points and trials, and are computed again if need be.
+    const bool must_keep = is_counted(part);
     apply_redo(frame, must_keep);
     Targets targets = find_targets(frame, table, must_keep);
     if (is_counted(part)) differences.compare_metric(table.grid, targets);
@@ -80,7 +114,19 @@ struct Resumption {
     if (part == Part::theory && !keeps_theory(stored)) return;
     const bool holds_predictions = part != Part::trials && part != Part::bisections;
     if (holds_predictions && !file.has_current_theory()) return;
-    if (!table.status.empty()) copy_cells(stored, frame.status, targets, table);
+    if (table.status.empty()) return;
+    leave_shared(stored, targets, table);
+    copy_cells(stored, frame.status, targets, table);
+  }
+
+  /// Takes the cells that another file has filled out of the targets.
+  void leave_shared(const StoredTable& stored, Targets& targets, const Table& table) {
+    const auto is_shared = [&](std::size_t to) { return to != kNowhere && is_finished(table.status[to]); };
+    const auto count = static_cast<std::size_t>(std::ranges::count_if(targets, is_shared));
+    if (count == 0) return;
+    if (!numbers_differ) numbers_differ = disagreement(stored, targets, table);
+    if (table.grid.axis("trial") && !table.columns.empty()) shared += count;
+    std::ranges::replace_if(targets, is_shared, kNowhere);
   }
 
   /// Makes the cells of the algorithms to redo pending, and notes which others have results.
@@ -105,7 +151,7 @@ struct Resumption {
     for (std::size_t cell = 0; cell < targets.size(); ++cell) {
       if (!is_finished(frame.status[cell])) continue;
       const std::size_t target = table.status.empty() ? kNowhere : embed(cell);
-      if (target != kNowhere && table.status[target] == kPending) {
+      if (target != kNowhere && table.status[target] != kNotAsked) {
         targets[cell] = target;
       } else if (must_keep) {
         differences.add_dropped(frame, cell, wanted, embed.obstacles(cell));
@@ -127,7 +173,21 @@ struct Resumption {
   Differences differences;
   std::set<std::string> algorithms;       ///< all that the file names
   std::set<std::string> kept_algorithms;  ///< those with results that are carried over
+  std::size_t shared = 0;                 ///< trials and bisections that another file has too
+  std::optional<std::pair<std::string, std::string>> numbers_differ;
 };
+
+void refuse_if_any(const Differences& differences) {
+  std::string message = differences.text();
+  if (message.empty()) return;
+  message += "; ";
+  if (const std::set<std::string> redo = differences.mended_by_redoing(); !redo.empty()) {
+    message += "compute those trials again with";
+    for (const std::string& name : redo) message += " --redo " + name;
+    message += ", ";
+  }
+  throw InputError(message + "choose another -o, or start over with --fresh");
+}
 
 void check_redo(const Job& job, const std::vector<std::string>& redo, std::set<std::string> known) {
   for (const auto& entry : job.algorithms) known.insert(entry.first);
@@ -145,16 +205,34 @@ Stored resume(const Job& job, const std::filesystem::path& file, bool fresh, con
   std::error_code unreachable;  // is reported when the file is to be written
   std::optional<Resumption> old;
   try {
-    if (std::filesystem::exists(file, unreachable)) old.emplace(job, file, redo);
-    if (old && !fresh) old->carry_over(results);
+    if (std::filesystem::exists(file, unreachable)) old.emplace(job, file, redo, "this job");
+    if (old && !fresh) {
+      old->carry_over(results);
+      results.checkpoints = old->file.checkpoints();
+    }
   } catch (const InputError& error) {
     throw left_alone(error);
   }
   check_redo(job, redo, old ? old->algorithms : std::set<std::string>{});
   if (!old) return Stored::nothing;
-  old->differences.refuse_if_any();
+  refuse_if_any(old->differences);
   if (fresh || !redo.empty() || !old->file.has_current_theory()) return Stored::superseded;
   return old->file.complete() && results.complete() ? Stored::finished : Stored::unfinished;
+}
+
+std::size_t merge_into(const Job& job, const std::filesystem::path& file, bool keep_first, Results& results) {
+  Resumption one(job, file, {}, "another of the files");
+  one.carry_over(results);
+  if (const std::string lines = one.differences.text(); !lines.empty()) {
+    throw InputError(lines + "; merge joins results of one model and seed, in which only the values of axes differ");
+  }
+  if (one.numbers_differ && !keep_first) {
+    throw InputError(
+        fmt::format("{} has {}, and an earlier file has {}; another processor can cause that, and --keep-first takes "
+                    "the earlier file's",
+                    one.file.name(), one.numbers_differ->first, one.numbers_differ->second));
+  }
+  return one.shared;
 }
 
 }  // namespace spinodal::sweep

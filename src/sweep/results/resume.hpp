@@ -18,4 +18,8 @@ enum class Stored {
 Stored resume(const Job& job, const std::filesystem::path& file, bool fresh, const std::vector<std::string>& redo,
               Results& results);
 
+/// The same for one of several files, whose runs are added to the others'. A cell that `results` has already is left as
+/// it is, and unless `keep_first` it must agree with the file's. Returns how many trials and bisections were so.
+std::size_t merge_into(const Job& job, const std::filesystem::path& file, bool keep_first, Results& results);
+
 }  // namespace spinodal::sweep

@@ -8,7 +8,7 @@ namespace spinodal::sweep {
 
 FileStatus read_status(const std::filesystem::path& path) {
   const ResultsFile file(path);
-  FileStatus status{.complete = file.complete(), .along = file.text("along")};
+  FileStatus status{.complete = file.complete(), .job = file.text("job"), .along = file.text("along")};
   Results& results = status.results;
   for (Table& table : results.tables) {
     StoredTable stored = file.table(table.group, table.status_name);

@@ -13,6 +13,7 @@ struct FileStatus {
   bool complete = false;
   Tally tally;         ///< of grid points, trials and bisections
   Results results;     ///< each table's status, the transitions, the failures and the runs
+  std::string job;     ///< its text
   std::string along;   ///< the key of the transitions
   std::string report;  ///< as at the end of a run
   std::vector<TaskProgress> under_way;

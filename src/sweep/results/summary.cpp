@@ -59,8 +59,14 @@ class Row {
   std::size_t cell_;
 };
 
-/// The time is left out, so that two runs of a job have the same summary.
-bool is_summarised(const Column& column) { return column.variable.name != "seconds"; }
+/// Calls `visit` with each variable that has statistics. The time has none, so that two runs have the same summary.
+template <class Visit>
+void for_each_summarised(const Table& trials, const Visit& visit) {
+  for (const Column& column : trials.columns) {
+    if (!column.variable.timing) visit(column.variable, column.values);
+  }
+  for (const auto& [name, values] : trials.extras) visit(Variable{name, "as the algorithm reported it"}, values);
+}
 
 std::vector<Column> summary_columns(const Table& trials) {
   std::vector<Column> columns{{{"count", "trials finished, the diverged ones included", 0}},
@@ -68,13 +74,11 @@ std::vector<Column> summary_columns(const Table& trials) {
                               {{"success", "share of finished trials that succeeded"}},
                               {{"success_low", "lower end of Wilson's 95% interval for success"}},
                               {{"success_high", "upper end of Wilson's 95% interval for success"}}};
-  for (const Column& column : trials.columns) {
-    if (!is_summarised(column)) continue;
-    const Variable& variable = column.variable;
+  for_each_summarised(trials, [&](const Variable& variable, const std::vector<double>& /*values*/) {
     columns.push_back({{variable.name + "_mean", variable.long_name + ": mean over trials"}});
     columns.push_back({{variable.name + "_sem", variable.long_name + ": standard error of that mean"}});
     columns.push_back({{variable.name + "_median", variable.long_name + ": median over trials"}});
-  }
+  });
   return columns;
 }
 
@@ -95,10 +99,35 @@ std::optional<std::size_t> count_successes(const Table& trials, const Instances&
 
 }  // namespace
 
+std::string bisected_key(const Table& table) {
+  for (const Assignments* values : {&table.conditions, &table.grid.fixed}) {
+    if (values->contains("along")) return std::get<std::string>(values->at("along"));
+  }
+  return "pi";
+}
+
+Table summary_layout(const Results& results) {
+  const Table& predictions = results[Part::predictions];
+  return {.group = predictions.group, .grid = predictions.grid, .columns = summary_columns(results[Part::trials])};
+}
+
+Table medians_layout(const Results& results) {
+  const Table& bisections = results[Part::bisections];
+  const std::string key = bisected_key(bisections);
+  return {.group = bisections.group,
+          .status_name = kMedianStatus,
+          .grid = bisections.grid.without("trial"),
+          .conditions = bisections.conditions,
+          .columns = {{{"count", "bisections finished", 0}},
+                      {{key + "_median", "median of " + key + "_needed"}},
+                      {{key + "_median_low", "lower end of a 95% interval for that median"}},
+                      {{key + "_median_high", "upper end of a 95% interval for that median"}}}};
+}
+
 Table summarise_trials(const Job& job, const Results& results) {
   const Table& trials = results[Part::trials];
   const Table& predictions = results[Part::predictions];
-  Table summary{.group = predictions.group, .grid = predictions.grid, .columns = summary_columns(trials)};
+  Table summary = summary_layout(results);
   summary.allocate(kNotAsked);
   std::vector<double> sample;
   for (std::size_t point = 0; point < summary.status.size(); ++point) {
@@ -112,31 +141,24 @@ Table summarise_trials(const Job& job, const Results& results) {
     const Interval interval = successes ? wilson_interval(*successes, count) : Interval{};
     Row row(summary, point);
     row.add(count, instances.count(kDiverged), share, interval.low, interval.high);
-    for (const Column& column : trials.columns) {
-      if (!is_summarised(column)) continue;
-      instances.gather(column.values, sample);
+    for_each_summarised(trials, [&](const Variable& /*variable*/, const std::vector<double>& values) {
+      instances.gather(values, sample);
       const Description description = describe_sample(sample);
       row.add(description.mean, description.sem, description.median);
-    }
+    });
   }
   return summary;
 }
 
 Table summarise_bisections(const Results& results) {
   const Table& bisections = results[Part::bisections];
-  Table medians{.group = bisections.group,
-                .status_name = kMedianStatus,
-                .grid = bisections.grid.without("trial"),
-                .columns = {{{"count", "bisections finished", 0}},
-                            {{"pi_median", "median of pi_needed"}},
-                            {{"pi_median_low", "lower end of a 95% interval for that median"}},
-                            {{"pi_median_high", "upper end of a 95% interval for that median"}}}};
+  Table medians = medians_layout(results);
   medians.allocate(kNotAsked);
   std::vector<double> sample;
   for (std::size_t point = 0; point < medians.status.size(); ++point) {
     const Instances instances(bisections, point);
     medians.status[point] = instances.status();
-    instances.gather(bisections.values("pi_needed"), sample);
+    instances.gather(bisections.values(bisected_key(bisections) + "_needed"), sample);
     const double median = describe_sample(sample).median;
     const Interval interval = median_interval(sample);
     Row(medians, point).add(sample.size(), median, interval.low, interval.high);

@@ -33,10 +33,17 @@ const std::vector<double>& Table::values(std::string_view name) const {
   throw std::out_of_range(group + " has no variable " + std::string(name));
 }
 
+std::vector<double>& Table::extra(const std::string& name) {
+  return extras.try_emplace(name, status.size(), kNaN).first->second;
+}
+
 double Table::bytes() const {
-  double per_cell = 1 + static_cast<double>(sizeof(double) * series.size() * longest_inner);
+  double per_cell = 1;
+  for (const Series& one : series) per_cell += static_cast<double>(sizeof(double) * one.inner.longest);
   for (const Column& column : columns) per_cell += column.variable.flags.empty() ? sizeof(double) : 1;
-  return per_cell * static_cast<double>(grid.size());
+  double bytes = per_cell * static_cast<double>(grid.size());
+  for (const Derived& one : grid.derived) bytes += static_cast<double>(sizeof(double) * grid.behind({one.name}).size());
+  return bytes;
 }
 
 Tally tally(const Table& table) {

@@ -27,6 +27,7 @@ struct Variable {
   double blank = kNaN;                       ///< of a cell without a result; unless NaN, the values are whole numbers
   std::map<std::int8_t, std::string> flags;  ///< the meanings of its values, if they are codes
   bool optional = false;                     ///< only some jobs have it, so a stored file may lack it
+  bool timing = false;                       ///< two runs of a job differ in it
 };
 
 /// A number for each cell.
@@ -35,9 +36,18 @@ struct Column {
   std::vector<double> values;
 };
 
+/// Along which the lists of a series run.
+struct Dimension {
+  std::string name;
+  std::string long_name;
+  std::size_t shortest = 1;  ///< its least length
+  std::size_t longest = 0;   ///< a bound on the lists' lengths, for estimates of size
+};
+
 /// A list of numbers for each cell. The file pads them with NaN to one length, so none ends in NaN here.
 struct Series {
   Variable variable;
+  Dimension inner;
   std::vector<std::vector<double>> lists;
 
   void set(std::size_t cell, std::vector<double> list);
@@ -52,11 +62,8 @@ struct Table {
 
   std::vector<std::int8_t> status;
   std::vector<Column> columns;
-
-  Variable inner;                  ///< the dimension along which the series run
-  std::size_t shortest_inner = 1;  ///< its least length
-  std::size_t longest_inner = 0;   ///< a bound on the lists' lengths, for estimates of size
   std::vector<Series> series;
+  std::map<std::string, std::vector<double>> extras;  ///< columns that the algorithms bring
 
   /// Gives every cell this status and blank values.
   void allocate(std::int8_t initial);
@@ -66,6 +73,9 @@ struct Table {
 
   const Column* find(std::string_view name) const;  ///< or null
   const std::vector<double>& values(std::string_view name) const;
+
+  /// Adds it, with NaN in every cell, if it is new.
+  std::vector<double>& extra(const std::string& name);
 
   /// Of the file, once the table is full. Needs no allocation.
   double bytes() const;

@@ -4,6 +4,7 @@
 
 #include "spinodal/error.hpp"
 #include "sweep/job/bytes_text.hpp"
+#include "sweep/results/results_file.hpp"
 
 namespace spinodal::sweep {
 namespace {
@@ -22,6 +23,7 @@ constexpr double kSpareBytesPerCell = 32;
 Agenda::Agenda(Job given_job, SweepOptions given_options)
     : job(std::move(given_job)), options(std::move(given_options)), studies(studies_of(job)) {
   for (const auto& study : studies) study->lay_out(results);
+  check_names(job, results);
   if (master_bytes() > options.memory) {
     throw InputError(fmt::format("{}: the results need {} of memory, and the limit on this host is {}; use {}",
                                  job.name, bytes_text(master_bytes()), bytes_text(options.memory),
@@ -42,7 +44,9 @@ double Agenda::file_bytes() const {
 double Agenda::master_bytes() const {
   double bytes = file_bytes();
   for (const Table& table : results.tables) {
-    const auto padding = static_cast<double>(sizeof(double) * table.longest_inner);
+    std::size_t longest = 0;
+    for (const Series& series : table.series) longest = std::max(longest, series.inner.longest);
+    const auto padding = static_cast<double>(sizeof(double) * longest);
     bytes += (kSpareBytesPerCell + padding) * static_cast<double>(table.grid.size());
   }
   return bytes;

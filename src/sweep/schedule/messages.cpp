@@ -14,7 +14,7 @@ Briefing Briefing::of(const Job& job, int threads) {
 }
 
 Job Briefing::job() const {
-  Job job = parse_job(job_text, job_name);
+  Job job = reparse_job(job_text, job_name);
   for (std::size_t k = 0; auto& [name, entry] : job.algorithms) {
     if (!programs.at(k).empty()) attach_program(entry, programs[k], revisions.at(k));
     ++k;

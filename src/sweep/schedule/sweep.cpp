@@ -107,9 +107,9 @@ std::optional<std::string> Sweep::next(double seconds_left) {
 
 void Sweep::take(const std::string& batch, const std::string& result) {
   const auto tasks = unpack<Batch>(batch);
-  const auto answers = unpack<Answers>(result);
+  auto answers = unpack<Answers>(result);
   for (std::size_t k = 0; k < answers.size(); ++k) {
-    const Answer& answer = answers[k];
+    Answer& answer = answers[k];
     answer.write_to(state_->results);
     state_->finish(tasks.at(k), answer.seconds, answer.failure);
     if (!answer.checkpoint.empty() && answer.failure.empty()) state_->spent.push_back(answer.checkpoint);

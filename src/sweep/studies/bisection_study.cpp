@@ -4,6 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "model/keys.hpp"
 #include "sweep/studies/bisection.hpp"
 #include "sweep/studies/setup.hpp"
 #include "sweep/studies/study.hpp"
@@ -18,15 +19,26 @@ void require_error(const Errors& errors, Metric metric) {
       "the estimate has no {}, by which success is judged; choose another [success] metric", name_of(metric)));
 }
 
-/// A task finds the smallest pi at which one algorithm succeeds on the first columns of one instance.
+/// A task finds the hardest value of a key at which one algorithm succeeds. Along pi, each try takes the first columns
+/// of one instance.
 class BisectionStudy final : public Study {
  public:
-  explicit BisectionStudy(const Job& job) : job_(job) {}
+  explicit BisectionStudy(const Job& job)
+      : job_(job),
+        bracket_(job.bracket),
+        quantities_{
+            {{bracket_.key + "_needed", fmt::format("{} {} that succeeded; {} if the easiest of the range failed",
+                                                    bracket_.up_is_easier ? "smallest" : "largest", bracket_.key,
+                                                    bracket_.up_is_easier ? "infinite" : "0")},
+             std::identity()}} {}
 
   void lay_out(Results& results) const override {
     Table& table = results[Part::bisections];
     table.grid = job_.bisections;
-    table.conditions = {{"pi_from", job_.pi_from}, {"pi_to", job_.pi_to}};
+    table.conditions = {{bracket_.key + "_from", bracket_.from}, {bracket_.key + "_to", bracket_.to}};
+    if (!counts_samples()) {
+      table.conditions.insert({{"along", bracket_.key}, {"easier", bracket_.up_is_easier ? "up" : "down"}});
+    }
     table.columns = columns_of(quantities_);
   }
 
@@ -37,8 +49,8 @@ class BisectionStudy final : public Study {
 
   void enqueue(const Results& results, std::size_t study, Queue& queue) const override {
     // The top, and then each halving at about the middle of the range.
-    const double halvings = std::max(std::log2(std::log(job_.pi_to / job_.pi_from) / std::log(kBisectionRatio)), 0.0);
-    const double runs = 1 + std::ceil(halvings) * std::sqrt(job_.pi_from / job_.pi_to);
+    const double halvings = std::max(std::log2(std::log(bracket_.to / bracket_.from) / std::log(kBisectionRatio)), 0.0);
+    const double runs = 1 + std::ceil(halvings) * (counts_samples() ? std::sqrt(bracket_.from / bracket_.to) : 1);
     const auto pending = [&](std::size_t cell) { return results[Part::bisections].status[cell] == kPending; };
     enqueue_trials(job_, job_.bisections, pending, runs, study, queue);
   }
@@ -50,49 +62,57 @@ class BisectionStudy final : public Study {
   }
 
   Answer compute(const Task& task, const Resources& resources) const override {
-    const Setup setup(job_, job_.bisections, task.ticket.index);
-    const auto teacher_at = [&](double pi) {
-      Parameters teacher = setup.teacher;
-      teacher.pi = pi;
-      return teacher;
-    };
-    const auto samples_at = [&](double pi) { return shape_of(teacher_at(pi), setup.instance.atoms).p; };
-    const auto pi_of = [&](Index samples) {
-      return static_cast<double>(samples) / static_cast<double>(setup.instance.atoms);
-    };
-    const Metric metric = success_metric(job_.success, setup.teacher);
-    const SuccessTest is_success(job_.success, setup.teacher);
+    const Setup easiest(job_, job_.bisections, task.ticket.index);
+    const Success rule{success_metric(job_.success, easiest.teacher), job_.success.below};
     TaskCheckpoint checkpoint(resources.checkpointing, [&] {
-      const std::string rule = fmt::format("{} {} {}", job_.pi_from, name_of(metric), job_.success.below);
-      return setup.identity(describe(task.ticket.index), rule, resources.threads);
+      const std::string more =
+          fmt::format("{} {} {} {} {}", bracket_.key, bracket_.from, bracket_.to, name_of(*rule.metric), rule.below);
+      return easiest.identity(describe(task.ticket.index), more, resources.threads);
     });
 
     // The tries that a checkpoint remembers lead the bisection back to where it was.
     std::size_t next = 0;
-    const auto succeeds = [&](Index samples) {
+    const auto succeeds = [&](double value) {
       if (next == checkpoint.tries.size()) {
+        const Setup setup(job_, job_.bisections, task.ticket.index, value);
         const TrialResult result =
-            run_trial(teacher_at(pi_of(samples)), setup.instance, setup.algorithm,
+            run_trial(validated(setup.teacher), setup.instance, setup.algorithm,
                       {.threads = resources.threads, .stop = resources.stop, .checkpoint = &checkpoint});
         if (result.outcome == Outcome::interrupted) throw Interruption{};
-        if (result.outcome != Outcome::diverged) require_error(result.score.mse, metric);
-        checkpoint.tries.push_back(is_success(result.score.mse) ? 1 : 0);
+        if (result.outcome != Outcome::diverged) require_error(result.score.mse, *rule.metric);
+        checkpoint.tries.push_back(SuccessTest(rule, setup.teacher)(result.score.mse) ? 1 : 0);
       }
       return checkpoint.tries[next++] != 0;
     };
-    const std::optional<Index> fewest = fewest_samples(samples_at(job_.pi_from), samples_at(job_.pi_to), succeeds);
-
-    double needed = kInfinity;
-    if (fewest) needed = pi_of(*fewest);
     Answer answer;
-    answer.add(task.cells.front(), kConverged, quantities_, needed);
+    answer.add(task.cells.front(), kConverged, quantities_,
+               counts_samples() ? least_pi(easiest, succeeds) : hardest(succeeds));
     return answer;
   }
 
  private:
+  bool counts_samples() const { return bracket_.key == "pi"; }
+
+  double least_pi(const Setup& setup, const std::function<bool(double)>& succeeds) const {
+    const Index atoms = setup.instance.atoms;
+    const auto samples_at = [&](double pi) { return shape_of(with(setup.teacher, {{"pi", pi}}), atoms).p; };
+    const auto pi_of = [&](Index samples) { return static_cast<double>(samples) / static_cast<double>(atoms); };
+    const std::optional<Index> fewest = fewest_samples(samples_at(bracket_.from), samples_at(bracket_.to),
+                                                       [&](Index samples) { return succeeds(pi_of(samples)); });
+    return fewest ? pi_of(*fewest) : kInfinity;
+  }
+
+  double hardest(const std::function<bool(double)>& succeeds) const {
+    const std::vector<double> values = bracket_.values();
+    const auto at = [&](Index position) { return values[static_cast<std::size_t>(position)]; };
+    const std::optional<Index> first =
+        first_success(std::ssize(values), [&](Index position) { return succeeds(at(position)); });
+    return first ? at(*first) : bracket_.up_is_easier ? kInfinity : 0;
+  }
+
   const Job& job_;
-  Quantities<double> quantities_{
-      {{"pi_needed", "smallest pi that succeeded; infinite if the top of the range failed"}, std::identity()}};
+  const Bracket& bracket_;
+  Quantities<double> quantities_;
 };
 
 }  // namespace

@@ -16,15 +16,16 @@ constexpr double kSecondsPerInstanceByte = 3e-9;
 
 }  // namespace
 
-Setup::Setup(const Job& job, const Grid& grid, std::size_t cell)
-    : name(grid.label(cell, "algorithm")),
+Setup::Setup(const Job& job, const Grid& grid, std::size_t cell, std::optional<double> tried)
+    : bisection(!grid.axis("start")),
+      values(bisection ? grid.values(cell, {{job.bracket.key, tried.value_or(job.bracket.easiest())}})
+                       : grid.values(cell)),
+      name(grid.label(cell, "algorithm")),
       entry(job.algorithms.at(name)),
-      algorithm(entry.algorithm),
+      algorithm(entry.at(values)),
       start(start_at(grid, cell)),
-      teacher(grid.parameters(cell)),
-      instance{.seed = job.seed, .atoms = static_cast<Index>(grid.number(cell, "atoms"))},
-      bisection(!grid.axis("pi")) {
-  if (bisection) teacher.pi = job.pi_to;
+      teacher(model_of(values)),
+      instance{.seed = job.seed, .atoms = static_cast<Index>(grid.number(cell, "atoms"))} {
   if (grid.axis("trial")) instance.trial = static_cast<std::uint64_t>(grid.number(cell, "trial"));
 }
 
@@ -38,13 +39,13 @@ Demand Setup::demand() const {
 }
 
 TaskCheckpoint::Identity Setup::identity(const std::string& description, const std::string& more, int threads) const {
-  const char* kind = bisection ? "bisection" : start == Start::blind ? "blind" : "informed";
+  std::string point = fmt::format("{}", instance.seed);
+  for (const auto& [key, value] : values) point += fmt::format(" {}={}", key, to_text(value));
   JobAlgorithm deciding = entry;
   for (const Key& key : algorithm.method.keys) {
     if (!key.changes_results) deciding.algorithm.settings[key.name] = 0.0;
   }
-  return {.file = CheckpointFolder::name_for(
-              name, fmt::format("{} {} {}", kind, student_seed(teacher, instance), teacher.pi)),
+  return {.file = CheckpointFolder::name_for(name, point),
           .conditions = fmt::format("{} {} {} {}", settings_text(deciding), algorithm.method.revision, threads, more),
           .description = description,
           .most_steps = demand().most_steps};

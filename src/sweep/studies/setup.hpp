@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -13,8 +14,8 @@ namespace spinodal::sweep {
 
 /// What a cell of the trials, their summary or the bisections asks for.
 struct Setup {
-  /// A grid without `pi` takes the top of the job's range for it.
-  Setup(const Job& job, const Grid& grid, std::size_t cell);
+  /// A bisection takes `tried` for its key; by default the easiest value of its range.
+  Setup(const Job& job, const Grid& grid, std::size_t cell, std::optional<double> tried = {});
 
   Shape shape() const { return shape_of(teacher, instance.atoms); }
 
@@ -27,13 +28,14 @@ struct Setup {
   /// For a task of that description, whose state also depends on `more`.
   TaskCheckpoint::Identity identity(const std::string& description, const std::string& more, int threads) const;
 
-  std::string name;  ///< of the algorithm
+  bool bisection;
+  Assignments values;  ///< of the cell's keys and variables
+  std::string name;    ///< of the algorithm
   const JobAlgorithm& entry;
-  const Algorithm& algorithm;
+  Algorithm algorithm;
   Start start;
   Parameters teacher;
   InstanceId instance;
-  bool bisection;
 };
 
 /// Queues a task for each cell of a grid with `trial` that is `pending`, in a lane for each algorithm and start.

@@ -1,10 +1,26 @@
 #include "sweep/studies/study.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
 
 namespace spinodal::sweep {
 
-void Answer::write_to(Results& results) const {
+void Answer::write_to(Results& results) {
+  constexpr std::size_t kMostExtras = 64;
+  std::erase_if(extras, [](const Extra& extra) { return std::isnan(extra.value); });
+  if (!extras.empty()) {
+    Table& table = results[rows.at(0).cell.part];
+    const auto added =
+        std::ranges::count_if(extras, [&](const Extra& extra) { return !table.extras.contains(extra.name); });
+    if (table.extras.size() + static_cast<std::size_t>(added) > kMostExtras) {
+      failure = fmt::format("the algorithms report numbers under more than {} names; use the same in each trial",
+                            kMostExtras);
+      return;
+    }
+    for (const Extra& extra : extras) table.extra(extra.name).at(rows.front().cell.index) = extra.value;
+  }
   std::size_t value = 0;
   std::size_t list = 0;
   for (const auto& [cell, status] : rows) {
@@ -32,9 +48,13 @@ std::vector<Cell> pending_cells(const Study& study, std::size_t index, const Res
   return cells;
 }
 
-bool anywhere(const Grid& grid, std::string_view key, const std::function<bool(double)>& condition) {
-  const Axis* axis = grid.axis(key);
-  return axis ? std::ranges::any_of(axis->numbers, condition) : condition(grid.number(0, key));
+bool anywhere(const Grid& grid, const std::string& key, const std::function<bool(double)>& condition) {
+  const Grid part = grid.behind({key});
+  if (formula_of(part.derived, key) && !part.determines(key)) return true;
+  for (std::size_t cell = 0, cells = part.size(); cell < cells; ++cell) {
+    if (condition(part.number(cell, key))) return true;
+  }
+  return false;
 }
 
 }  // namespace spinodal::sweep

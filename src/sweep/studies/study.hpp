@@ -39,12 +39,14 @@ struct Answer {
     for (const Quantity<Source>& quantity : quantities) values.push_back(quantity.get(source));
   }
 
-  void write_to(Results& results) const;
-  void persist(Archive& archive) { archive(rows, values, lists, failure, seconds, checkpoint); }
+  /// Turns into a failure if the table has no room for its extras.
+  void write_to(Results& results);
+  void persist(Archive& archive) { archive(rows, values, lists, extras, failure, seconds, checkpoint); }
 
   std::vector<Row> rows;
   std::vector<double> values;              ///< for each row, one for each column of its table
   std::vector<std::vector<double>> lists;  ///< likewise for each series
+  std::vector<Extra> extras;               ///< of the first row
   std::string failure;
   double seconds = 0;
   std::string checkpoint;  ///< its file, if it had one
@@ -96,6 +98,6 @@ Studies studies_of(const Job& job);
 std::vector<Cell> pending_cells(const Study& study, std::size_t index, const Results& results);
 
 /// Whether a key meets a condition anywhere in a grid that has cells.
-bool anywhere(const Grid& grid, std::string_view key, const std::function<bool(double)>& condition);
+bool anywhere(const Grid& grid, const std::string& key, const std::function<bool(double)>& condition);
 
 }  // namespace spinodal::sweep

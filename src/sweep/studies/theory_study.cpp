@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/keys.hpp"
+#include "sweep/studies/lines.hpp"
 #include "sweep/studies/study.hpp"
 #include "theory/control.hpp"
 #include "theory/critical.hpp"
@@ -23,6 +24,7 @@ constexpr double kLineSeconds = 2e-4;
 constexpr double kPointSeconds = 3e-6;
 
 constexpr std::size_t kUsualTurningPoints = 4;
+constexpr std::size_t kUsualJumps = 2;
 
 struct Point {
   const Prediction& prediction;
@@ -32,6 +34,7 @@ struct Point {
 struct Transitions {
   const Thresholds& thresholds;
   CriticalPoint critical;
+  bool up_is_easier = true;
 };
 
 Variable overcount_flag(const std::string& name) {
@@ -75,8 +78,19 @@ Quantities<Transitions> line_quantities(const Job& job) {
                   {{along + "_it", along + " at which the MMSE jumps"}, &Thresholds::it},
                   {{along + "_informed", along + " at which the informed error jumps"}, &Thresholds::informed},
                   {{along + "_detect", along + " at which detection begins"}, &Thresholds::detect},
-                  {{along + "_counting", along + " of the counting bound"}, &Thresholds::counting}},
+                  {{along + "_counting", along + " of the counting bound"}, &Thresholds::counting},
+                  {{along + "_amp_recovery", along + " from which on the AMP-MSE meets the rule for success"},
+                   &Thresholds::amp_recovery},
+                  {{along + "_it_recovery", along + " from which on the MMSE meets the rule for success"},
+                   &Thresholds::it_recovery}},
               [](const Transitions& line) -> const Thresholds& { return line.thresholds; });
+  if (job.along_range) {
+    quantities.push_back({{"up_is_easier",
+                           "AMP is no farther from success at the largest " + along + " than at the smallest",
+                           1,
+                           {{0, "no"}, {1, "yes"}}},
+                          &Transitions::up_is_easier});
+  }
   if (job.hidden_layers > 0) {
     quantities.push_back({overcount_flag("thresholds_overcount"),
                           [](const Transitions& line) { return line.thresholds.formula_overcounts; }});
@@ -99,12 +113,10 @@ class TheoryStudy final : public Study {
  public:
   explicit TheoryStudy(const Job& job)
       : job_(job),
-        lines_(job.model.without(job.along)),
-        values_(job.model.axis(job.along) ? job.model.axis(job.along)->numbers
-                                          : std::vector{job.model.number(0, job.along)}),
-        stride_(job.model.axis(job.along) ? job.model.stride(job.along) : 1),
+        lines_(job.model, job.along),
+        tied_(job.along_range || lines_.grid().feeds(job.along)),
         longest_piece_(has_one_curve(job.model.parameters(job.model.size() - 1)) ? kLongestPiece : kLongestSlowPiece),
-        pieces_((values_.size() + longest_piece_ - 1) / longest_piece_),
+        pieces_((lines_.length() + longest_piece_ - 1) / longest_piece_),
         point_quantities_(point_quantities(job)),
         line_quantities_(line_quantities(job)) {}
 
@@ -113,12 +125,17 @@ class TheoryStudy final : public Study {
     results[Part::theory].columns = columns_of(point_quantities_);
 
     Table& table = results[Part::transitions];
-    table.grid = lines_;
+    table.grid = lines_.grid();
     table.conditions["along"] = job_.along;
+    if (job_.along_range) {
+      table.conditions.insert({{"along_from", job_.along_range->first}, {"along_to", job_.along_range->second}});
+    }
     table.columns = columns_of(line_quantities_);
-    table.inner = {"turning_point", "number of the turning point"};
-    table.shortest_inner = table.longest_inner = kUsualTurningPoints;
-    table.series = {{{"spinodals", job_.along + " at each turning point of the curve of fixed points"}}};
+    const Dimension turn{"turning_point", "number of the turning point", kUsualTurningPoints, kUsualTurningPoints};
+    const Dimension jump{"jump", "number of the jump", kUsualJumps, kUsualJumps};
+    table.series = {{{"spinodals", job_.along + " at each turning point of the curve of fixed points"}, turn},
+                    {{"amp_jumps", job_.along + " at each jump of the AMP-MSE"}, jump},
+                    {{"it_jumps", job_.along + " at each jump of the MMSE"}, jump}};
   }
 
   void ask(Results& results) const override {
@@ -128,8 +145,8 @@ class TheoryStudy final : public Study {
 
   void enqueue(const Results& results, std::size_t study, Queue& queue) const override {
     const std::size_t lane = queue.add_lane(study, true);
-    const double cost = kLineSeconds + kPointSeconds * static_cast<double>(std::min(values_.size(), longest_piece_));
-    for (std::size_t index = 0, tasks = lines_.size() * pieces_; index < tasks; ++index) {
+    const double cost = kLineSeconds + kPointSeconds * static_cast<double>(std::min(lines_.length(), longest_piece_));
+    for (std::size_t index = 0, tasks = lines_.grid().size() * pieces_; index < tasks; ++index) {
       if (!pending_cells(*this, index, results).empty()) queue.add(lane, index, cost);
     }
   }
@@ -137,38 +154,45 @@ class TheoryStudy final : public Study {
   std::vector<Cell> cells(std::size_t index) const override {
     const std::size_t line = line_of(index);
     const std::size_t begin = index % pieces_ * longest_piece_;
-    const std::size_t end = std::min(begin + longest_piece_, values_.size());
+    const std::size_t end = std::min(begin + longest_piece_, lines_.length());
     std::vector<Cell> cells;
     cells.reserve(end - begin + 1);
     if (begin == 0) cells.push_back({Part::transitions, line});
-    for (std::size_t i = begin; i < end; ++i) cells.push_back({Part::theory, origin(line) + i * stride_});
+    const std::size_t origin = lines_.origin(line);
+    for (std::size_t i = begin; i < end; ++i) cells.push_back({Part::theory, origin + lines_.offset(i)});
     return cells;
   }
 
   std::string describe(std::size_t index) const override {
-    return fmt::format("theory along {} at {}", job_.along, lines_.describe(line_of(index)));
+    return fmt::format("theory along {} at {}", job_.along, lines_.grid().describe(line_of(index)));
   }
 
   std::string place(std::size_t /*index*/) const override { return job_.name; }
 
   Answer compute(const Task& task, const Resources& resources) const override {
-    const Parameters parameters = job_.model.parameters(origin(line_of(task.ticket.index)));
+    const std::size_t number = line_of(task.ticket.index);
+    const Parameters parameters = job_.model.parameters(lines_.origin(number));
     const bool with_line = task.cells.front().part == Part::transitions;
     const auto points = std::span(task.cells).subspan(with_line ? 1 : 0);
     std::vector<double> values;
     values.reserve(points.size());
-    for (const Cell& cell : points) values.push_back(values_[cell.index / stride_ % values_.size()]);
+    for (const Cell& cell : points) values.push_back(lines_.position(cell.index));
     const bool one_curve = has_one_curve(parameters);
     Line line;
-    if (one_curve || with_line) {
+    Transitions transitions{line.thresholds};
+    if (with_line && tied_) {
+      const Path path = path_of(number);
+      line.thresholds = solve_path(path, job_.success, resources.stop);
+      transitions.up_is_easier = path.up_is_easier;
+    } else if (with_line || one_curve) {
       line = solve_line(parameters, job_.along, std::span(values).first(one_curve ? values.size() : 0), job_.success,
                         resources.stop);
     }
     check_stop(resources.stop);
-    const auto parameters_at = [&](std::size_t i) { return with(parameters, {{job_.along, values[i]}}); };
+    const auto parameters_at = [&](std::size_t i) { return job_.model.parameters(points[i].index); };
 
     Answer answer;
-    if (with_line) add_line(answer, task.cells.front(), parameters, line.thresholds);
+    if (with_line) add_line(answer, task.cells.front(), parameters, transitions);
     for (std::size_t i = 0; i < points.size(); ++i) {
       check_stop(resources.stop);
       if (!one_curve) line.points.push_back(predict(parameters_at(i), job_.success));
@@ -183,35 +207,40 @@ class TheoryStudy final : public Study {
   }
 
  private:
-  bool has_one_curve(const Parameters& parameters) const { return job_.along == control_key(parameters); }
+  bool has_one_curve(const Parameters& parameters) const { return !tied_ && job_.along == control_key(parameters); }
+
+  /// Of a line on which other keys move with the job's `along`.
+  Path path_of(std::size_t line) const {
+    const Models models = [this, line](double value) {
+      return validated(lines_.grid().parameters(line, {{job_.along, value}}));
+    };
+    if (job_.along_range) return range_path(models, job_.along_range->first, job_.along_range->second, job_.success);
+    return tied_path(models, job_.along, lines_.position(lines_.origin(line)));
+  }
 
   /// Tasks run through the lines with rho slowest, since lines of one rho share their table of the prior's error.
   std::size_t line_of(std::size_t index) const {
     const std::size_t turn = index / pieces_;
-    const Axis* rho = lines_.axis("rho");
+    const Axis* rho = lines_.grid().axis("rho");
     if (!rho) return turn;
-    const std::size_t inner = lines_.stride("rho");
-    const std::size_t per_rho = lines_.size() / rho->size();
+    const std::size_t inner = lines_.grid().stride("rho");
+    const std::size_t per_rho = lines_.grid().size() / rho->size();
     return (turn % per_rho / inner * rho->size() + turn / per_rho) * inner + turn % inner;
   }
 
-  /// The first point of a line.
-  std::size_t origin(std::size_t line) const { return line / stride_ * stride_ * values_.size() + line % stride_; }
-
-  void add_line(Answer& answer, const Cell& cell, const Parameters& parameters, const Thresholds& thresholds) const {
+  void add_line(Answer& answer, const Cell& cell, const Parameters& parameters, Transitions& line) const {
     // The critical point belongs to a line only if it does not move along it.
-    const bool constant = job_.along == "delta" || job_.along == "pi" || has_one_curve(parameters);
-    const Transitions line{thresholds,
-                           constant && has_critical_point(parameters) ? critical_point(parameters) : CriticalPoint{}};
+    const bool constant = !tied_ && (job_.along == "delta" || job_.along == "pi" || has_one_curve(parameters));
+    if (constant && has_critical_point(parameters)) line.critical = critical_point(parameters);
+    const Thresholds& thresholds = line.thresholds;
     answer.failure = thresholds.failure.empty() ? line.critical.failure : thresholds.failure;
     answer.add(cell, answer.failure.empty() ? kConverged : kFailure, line_quantities_, line);
-    answer.lists.push_back(thresholds.spinodals);
+    answer.lists = {thresholds.spinodals, thresholds.amp_jumps, thresholds.it_jumps};
   }
 
   const Job& job_;
-  Grid lines_;
-  std::vector<double> values_;
-  std::size_t stride_;  ///< between the points of a line
+  Lines lines_;
+  bool tied_;  ///< whether a line is more than one key's range
   std::size_t longest_piece_;
   std::size_t pieces_;  ///< of a line
   Quantities<Point> point_quantities_;

@@ -21,7 +21,8 @@ Quantities<TrialResult> trial_quantities(const Job& job) {
   Quantities<TrialResult> quantities;
   add_through(quantities, scores, &TrialResult::score);
   quantities.push_back({{"iterations", "steps taken"}, &TrialResult::iterations});
-  quantities.push_back({{"seconds", "seconds in the algorithm"}, &TrialResult::seconds});
+  quantities.push_back(
+      {{.name = "seconds", .long_name = "seconds in the algorithm", .timing = true}, &TrialResult::seconds});
   if (std::ranges::any_of(job.algorithms,
                           [](const auto& entry) { return entry.second.algorithm.method.name == "gibbs"; })) {
     quantities.push_back({{.name = "autocorrelation_time",
@@ -56,16 +57,16 @@ class TrialStudy final : public Study {
 
     Table& traces = results[Part::traces];
     traces.grid = job_.traces;
-    traces.inner = {"step", "steps taken; 0 is the start"};
-    for (const auto* quantities : {&measured_, &predicted_}) {
-      for (const auto& quantity : *quantities) traces.series.push_back({quantity.variable});
-    }
+    Dimension step{"step", "steps taken; 0 is the start"};
     for (const Request& request : job_.trial_requests) {
       if (!request.trace) continue;
       visit_landmarks(request.grid, [&](std::size_t cell) {
         const auto steps = static_cast<std::size_t>(Setup(job_, request.grid, cell).demand().most_steps);
-        traces.longest_inner = std::max(traces.longest_inner, steps + 1);
+        step.longest = std::max(step.longest, steps + 1);
       });
+    }
+    for (const auto* quantities : {&measured_, &predicted_}) {
+      for (const auto& quantity : *quantities) traces.series.push_back({quantity.variable, step});
     }
   }
 
@@ -104,7 +105,10 @@ class TrialStudy final : public Study {
 
     Answer answer;
     const auto status = static_cast<std::int8_t>(result.outcome);
-    if (task.cells.front().part == Part::trials) answer.add(task.cells.front(), status, quantities_, result);
+    if (task.cells.front().part == Part::trials) {
+      answer.add(task.cells.front(), status, quantities_, result);
+      answer.extras = result.extras;
+    }
     if (trace) {
       const auto steps = static_cast<std::int64_t>(result.trace.size()) - 1;
       answer.rows.push_back({task.cells.back(), status});

@@ -1,0 +1,190 @@
+#include "sweep/job/model_nodes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "exchange/external.hpp"
+#include "model/definitions.hpp"
+#include "model/keys.hpp"
+#include "sweep/job/fields.hpp"
+
+namespace spinodal::sweep {
+namespace {
+
+constexpr std::size_t kMostVariables = 100;
+constexpr std::size_t kLongestVariable = 40;
+constexpr std::array<const char*, 2> kDefinitions{"priors", "activations"};
+
+/// The other keys of the tables that may set a variable, and the words of formulas.
+constexpr std::array kTaken{"algorithm", "start", "atoms",    "trial",  "count",       "first", "trace", "along",
+                            "easier",    "seed",  "formulas", "priors", "activations", "inf",   "sqrt",  "exp",
+                            "log",       "log10", "abs",      "round",  "min",         "max"};
+
+template <class List>
+bool holds(const List& list, std::string_view word) {
+  return std::ranges::find(list, word) != list.end();
+}
+
+void add_key(ModelNodes& nodes, const std::string& name, const Node& node) {
+  const Key& key = node.blame([&]() -> const Key& { return model_key(name); });
+  if (const auto [entry, added] = nodes.emplace(key.name, &node); !added) {
+    node.refuse(fmt::format("{} is also given at {}; keep one of them", key.name, entry->second->place));
+  }
+}
+
+/// `name` is "priors", "priors.mine", "priors.mine.weights" and so on.
+void add_definitions(ModelNodes& nodes, const std::string& name, const Node& node) {
+  const auto depth = std::ranges::count(name, '.');
+  if (depth >= 2 && !node.blame([&] { return names_a_list(name); })) return add_key(nodes, name, node);
+  if (depth >= 2 && node.kind == Node::Kind::list) {
+    for (std::size_t i = 0; i < node.children.size(); ++i)
+      add_key(nodes, fmt::format("{}.{}", name, i), node.children[i]);
+  } else if (node.kind == Node::Kind::table) {
+    for (const Node& child : node.children) add_definitions(nodes, name + "." + child.name, child);
+  } else {
+    node.refuse(
+        fmt::format("{} must be {}", node.quote(),
+                    depth >= 2 ? "a list, such as [0.5, 1]" : "in a table [priors.NAME] or [activations.NAME]"));
+  }
+}
+
+void add_variables(ModelNodes& nodes, const Node& table) {
+  if (table.kind != Node::Kind::table) table.refuse(table.quote() + " must be a table, [vary]");
+  if (table.children.size() > kMostVariables)
+    table.refuse(fmt::format("[vary] has a limit of {} variables", kMostVariables));
+  for (const Node& child : table.children) {
+    const std::string& name = child.name;
+    if (name.empty() || name.size() > kLongestVariable || !std::isalpha(static_cast<unsigned char>(name.front())) ||
+        !std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_'; })) {
+      child.refuse(fmt::format("the name {} in [vary] must be a letter, and then up to {} letters, digits and _",
+                               toml_string(name), kLongestVariable - 1));
+    }
+    if (is_model_key(name))
+      child.refuse(name + " is a key of [model]; sweep it there, or give the variable another name");
+    if (holds(kTaken, name) || name.starts_with(kExtraPrefix)) {
+      child.refuse(name + " has a meaning of its own; give the variable another name");
+    }
+    nodes[name] = &child;
+  }
+}
+
+/// The names that the open choices give, such as the priors'. Refuses one that is neither built in nor defined.
+std::vector<std::string> named_words(const ModelNodes& nodes) {
+  std::vector<std::string> defined;
+  for (const auto& entry : nodes) {
+    const std::string owner = definition_of(entry.first);
+    if (const std::string word = owner.substr(owner.find('.') + 1);
+        !owner.empty() && (defined.empty() || defined.back() != word)) {
+      defined.push_back(word);
+    }
+  }
+  std::vector<std::string> words;
+  for (const Key& key : model_keys(hidden_layers_of(nodes))) {
+    if (!key.open) continue;
+    const auto given = nodes.find(key.name);
+    if (given == nodes.end()) {
+      if (key.fallback) words.push_back(std::get<std::string>(*key.fallback));
+      continue;
+    }
+    Key closed{.name = key.name, .kind = key.kind, .choices = key.choices};
+    std::ranges::copy(defined, std::back_inserter(closed.choices));
+    std::ranges::move(read_axis(*given->second, closed).labels, std::back_inserter(words));
+  }
+  return words;
+}
+
+}  // namespace
+
+ModelNodes job_nodes(const Node& root) {
+  ModelNodes nodes = model_nodes(*root.find("model"), "[model]");
+  for (const char* name : kDefinitions) {
+    if (const Node* tables = root.find(name)) add_definitions(nodes, name, *tables);
+  }
+  if (const Node* table = root.find("vary")) add_variables(nodes, *table);
+  return nodes;
+}
+
+ModelNodes model_nodes(const Node& table, std::string_view title, const std::vector<std::string>& others,
+                       const ModelNodes& job) {
+  std::vector<std::string> known = others;
+  for (const Key& key : model_keys()) known.push_back(key.name);
+  for (const auto& entry : job) {
+    if (!is_model_key(entry.first)) known.push_back(entry.first);
+  }
+  for (const Node& child : table.children) {
+    if (child.name.starts_with("layer") || holds(kDefinitions, child.name)) known.push_back(child.name);
+  }
+  require_keys(table, title, known);
+
+  ModelNodes nodes;
+  for (const Node& child : table.children) {
+    if (holds(others, child.name)) continue;
+    const bool is_layer = child.name.starts_with("layer") && child.name.find_first_of("_.") == std::string::npos;
+    if (job.contains(child.name) && !is_model_key(child.name)) {
+      nodes[child.name] = &child;
+    } else if (holds(kDefinitions, child.name)) {
+      add_definitions(nodes, child.name, child);
+    } else if (is_layer && child.kind == Node::Kind::table) {
+      for (const Node& inner : child.children) add_key(nodes, child.name + "." + inner.name, inner);
+    } else {
+      add_key(nodes, child.name, child);
+    }
+  }
+  return nodes;
+}
+
+Key key_or_variable(const std::string& name) {
+  if (is_model_key(name)) return model_key(name);
+  return {.name = name, .help = "a variable of the job", .range = {-kInfinity, kInfinity, true, true}};
+}
+
+std::size_t hidden_layers_of(const ModelNodes& nodes) {
+  std::size_t layers = 0;
+  for (const auto& entry : nodes) layers = std::max(layers, key_or_variable(entry.first).hidden_layer);
+  return layers;
+}
+
+std::vector<std::string> ordered_names(const ModelNodes& nodes, std::size_t hidden_layers) {
+  std::vector<std::string> names;
+  for (const Key& key : model_keys(hidden_layers)) names.push_back(key.name);
+  const std::vector<std::string> usual = names;
+  for (const auto& entry : nodes) {
+    if (!holds(usual, entry.first)) names.insert(names.end() - 1, entry.first);
+  }
+  return names;
+}
+
+void check_arguments(const Node& node, const Formula& formula, const ModelNodes& nodes, std::size_t hidden_layers) {
+  std::vector<std::string> numbers = ordered_names(nodes, hidden_layers);
+  std::erase_if(numbers, [](const std::string& name) { return key_or_variable(name).kind == Key::Kind::choice; });
+  for (const std::string& name : formula.arguments()) {
+    if (holds(numbers, name)) continue;
+    node.refuse(fmt::format("{}: {} is neither a number of [model] nor a variable of [vary]; {}", node.quote(), name,
+                            suggest(name, numbers)));
+  }
+}
+
+ModelNodes needed(const ModelNodes& nodes, Needs needs) {
+  std::ranges::move(named_words(nodes), std::back_inserter(needs.words));
+  std::vector<std::string>& open = needs.arguments;
+  for (const auto& entry : nodes) {
+    const std::string owner = definition_of(entry.first);
+    if (owner.empty() ? is_model_key(entry.first) : holds(needs.words, owner.substr(owner.find('.') + 1))) {
+      open.push_back(entry.first);
+    }
+  }
+  ModelNodes kept;
+  for (std::size_t i = 0; i < open.size(); ++i) {
+    const auto found = nodes.find(open[i]);
+    if (found == nodes.end() || !kept.insert(*found).second) continue;
+    if (const auto formula = read_formula(*found->second, key_or_variable(found->first))) {
+      std::ranges::copy(formula->arguments(), std::back_inserter(open));
+    }
+  }
+  return kept;
+}
+
+}  // namespace spinodal::sweep
