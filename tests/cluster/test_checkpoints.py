@@ -70,7 +70,8 @@ def test_a_task_outlasts_kills_and_time_limits_on_any_ranks_and_has_the_bits_of_
         if done.returncode == 0:
             break
         # On a loaded machine, starting can take a whole run.
-        assert done.returncode == 75 or (heads(tmp_path) == before and "beyond a checkpoint" in done.stderr), done.stderr
+        got_nowhere = heads(tmp_path) == before and "beyond a checkpoint" in done.stderr
+        assert done.returncode == 75 or got_nowhere, done.stderr
     assert runs > 1
     np.testing.assert_equal(results(tmp_path / "job.h5"), unbroken)
     assert not (tmp_path / "job.h5.checkpoints").exists()

@@ -65,8 +65,9 @@ def test_all_is_kept_where_the_revisions_agree_and_its_seed_still_gives_its_inst
     with h5py.File(file, "r+") as stored, h5py.File(tmp_path / "today.h5") as today:
         stored.attrs.update({name: today.attrs[name] for name in ("revision_amp", "settings_amp", "theory_revision")})
     cli("run", "job.toml", "-o", file)
-    for group in ("theory", "transitions", "trials", "traces", "sample_complexity"):
+    for group in ("theory", "trials", "traces", "sample_complexity"):
         assert_kept(file, group)
+    assert load(file, "transitions").equals(load(tmp_path / "today.h5", "transitions"))  # with the newer variables
 
 
 def test_it_opens_with_values_outside_the_ranges_of_today(cli, file):

@@ -83,13 +83,14 @@ def test_a_line_runs_through_the_variables_that_only_its_key_needs(run, solve):
 
 
 def test_thresholds_follow_the_formulas_that_depend_on_their_key(run):
-    lines = load(run(TIED, "transitions.along=alpha", "model.delta=0", "vary={k=2}", "model.x_prior=gaussian"), "transitions")
-    np.testing.assert_allclose(lines.alpha_it.squeeze(), lines.rho + 1 / 2, rtol=1e-9)  # 2 alpha = alpha / (alpha - rho)
+    file = run(TIED, "transitions.along=alpha", "model.delta=0", "vary={k=2}", "model.x_prior=gaussian")
+    lines = load(file, "transitions")
+    np.testing.assert_allclose(lines.alpha_it.squeeze(), lines.rho + 1 / 2, rtol=1e-9)  # pi = alpha / (alpha - rho)
     assert "pi" not in lines.variables
 
 
 def test_along_a_variable_thresholds_cover_its_range_and_follow_it_when_it_grows(run, solve):
-    job = "[vary]\nsnr = [1, 2]\n[model]\nalpha = 0.5\nrho = 0.2\npi = 4\ndelta = 'rho / snr'\n[transitions]\nalong = 'snr'"
+    job = "vary.snr = [1, 2]\ntransitions.along = 'snr'\nmodel = {alpha = 0.5, rho = 0.2, pi = 4, delta = 'rho / snr'}"
     assert load(run(job), "transitions").snr_amp_recovery.item() == np.inf
     line = load(run(job, "vary.snr=[1, 2, 1e6, inf]"), "transitions")
     expected = solve("--along", "delta", alpha=0.5, rho=0.2, pi=4)
@@ -99,7 +100,7 @@ def test_along_a_variable_thresholds_cover_its_range_and_follow_it_when_it_grows
 
 
 def test_a_grid_without_a_second_axis_is_stored_shown_and_resumed(run, cli):
-    job = "[vary]\nt = [1, 2]\n[model]\nalpha = 't'\nrho = 't / 10'\npi = '2 * t'\ndelta = '0 * t'\n[transitions]\nalong = 't'"
+    job = "transitions.along = 't'\nmodel = { alpha = 't', rho = 't / 10', pi = '2 * t', delta = '0 * t' }"
     file = run(job, "vary.t=[0.5, 1]")
     assert load(file, "transitions").t_it.item() == pytest.approx(1 / 1.8, rel=1e-9)  # 2 t = 1 / (1 - 1/10)
     assert json.loads(cli("status", file, "--json").stdout)["t_it"] == [pytest.approx(1 / 1.8, rel=1e-9)]
@@ -107,13 +108,15 @@ def test_a_grid_without_a_second_axis_is_stored_shown_and_resumed(run, cli):
 
 
 def test_a_tied_file_grows_by_words_ranges_and_variables_into_the_whole_one(run, cli):
-    more = ["vary.snr=[100, { from = 200, to = 400, count = 3 }, 1e4]", "model.x_prior=['gaussian', 'laplace', 'binary']"]
+    more = ["vary.snr=[100, { from = 200, to = 400, count = 3 }, 1e4]",
+            "model.x_prior=['gaussian', 'laplace', 'binary']"]
     run(TIED, "model.x_prior=laplace")
     file = run(TIED, *more)
     assert_same_numbers(file, run(TIED, *more, name="whole"))
     status = json.loads(cli("status", file, "--json").stdout)
     assert set(status["x_prior"]) == {"gaussian", "laplace", "binary"} and status["delta"][0] == 1e-3
-    assert 'delta = "rho/snr", and this job has delta = "2*rho/snr"' in run(TIED, *more, "model.delta='2*rho/snr'", status=2)
+    refusal = run(TIED, *more, "model.delta='2*rho/snr'", status=2)
+    assert 'delta = "rho/snr", and this job has delta = "2*rho/snr"' in refusal
     assert "k = 4, and this job has k = 5" in run(TIED, *more, "vary.k=5", status=2)
 
 
@@ -125,7 +128,8 @@ def test_an_assumed_key_and_a_setting_are_swept_through_variables(run):
     found = load(run(swept), "trials")
     assert (found.status >= 0).all()
     for r, n in ((0.5, 5), (2, 2)):
-        plain = load(run(trials + f"[algorithms.amp]\nsteps = {n}\nassume = {{ rho = {r * 0.2} }}", name=f"plain{n}"), "trials")
+        settings = f"[algorithms.amp]\nsteps = {n}\nassume = {{ rho = {r * 0.2} }}"
+        plain = load(run(trials + settings, name=f"plain{n}"), "trials")
         np.testing.assert_array_equal(found.mse_x.sel(algorithm="wrong", r=r, n=n).squeeze(), plain.mse_x.squeeze())
     assert "--redo wrong" in run(swept, "algorithms.wrong.steps='2 * n'", status=2)
 
@@ -138,8 +142,8 @@ def test_a_variable_cannot_take_a_name_that_the_file_needs(run, name):
 
 @pytest.mark.parametrize("key, span, harder", [("alpha", (0.1, 2), -1), ("rho", (0.02, 1), 1)])
 def test_a_bisection_along_any_key_ends_on_a_success_beside_a_failure(run, key, span, harder):
-    job = KNOWN + f"[sample_complexity]\natoms = 64\ncount = 2\nalong = '{key}'\n{key} = {{ from = {span[0]}, to = {span[1]} }}"
-    found = load(run(job), "sample_complexity")
+    job = KNOWN + f"[sample_complexity]\natoms = 64\ncount = 2\nalong = '{key}'\n"
+    found = load(run(job + f"{key} = {{ from = {span[0]}, to = {span[1]} }}"), "sample_complexity")
     assert found.attrs["easier"] == ("up" if harder < 0 else "down") and key not in found.dims
     needed = found[f"{key}_needed"].values.ravel()
     assert found[f"{key}_median"].item() == needed.mean()

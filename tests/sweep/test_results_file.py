@@ -111,7 +111,7 @@ def test_the_variables_keep_their_names(run):
         theory=[*(f"{kind}_{of}" for kind in ("amp_mse", "mmse", "informed_mse") for of in "xfz"), "free_entropy_gap",
                 "phase"],
         transitions=["pi_amp", "pi_it", "pi_informed", "pi_detect", "pi_counting", "spinodals", "delta_critical",
-                     "pi_critical"],
+                     "pi_critical", "pi_amp_recovery", "pi_it_recovery", "amp_jumps", "it_jumps"],
         trials=[*scores, "seconds"],
         summary=["count", "diverged", "success", "success_low", "success_high", *predicted, "predicted_status",
                  *(f"{score}_{statistic}" for score in scores for statistic in ("mean", "sem", "median"))],

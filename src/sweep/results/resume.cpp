@@ -49,6 +49,13 @@ void copy_cells(const StoredTable& stored, const std::vector<std::int8_t>& statu
   }
 }
 
+/// As a file does that is older than one of them.
+bool lacks_a_variable(const StoredTable& stored, const Table& table) {
+  const auto lacks = [&](const Variable& variable) { return !variable.optional && !stored.has(variable.name); };
+  return std::ranges::any_of(table.columns, lacks, &Column::variable) ||
+         std::ranges::any_of(table.series, lacks, &Series::variable);
+}
+
 bool agree(double a, double b) {
   return a == b || (std::isnan(a) && std::isnan(b)) ||
          std::abs(a - b) <= kAgreement * std::min(std::abs(a), std::abs(b)) + kNegligible;
@@ -114,7 +121,7 @@ struct Resumption {
     if (part == Part::theory && !keeps_theory(stored)) return;
     const bool holds_predictions = part != Part::trials && part != Part::bisections;
     if (holds_predictions && !file.has_current_theory()) return;
-    if (table.status.empty()) return;
+    if (table.status.empty() || (!must_keep && lacks_a_variable(stored, table))) return;
     leave_shared(stored, targets, table);
     copy_cells(stored, frame.status, targets, table);
   }
