@@ -208,6 +208,7 @@ BOOST_AUTO_TEST_CASE(an_override_replaces_a_value_in_every_table) {
   }
   BOOST_TEST(parse(text, {"trials=[]"}).trials.size() == 0U);
   BOOST_TEST(parse(kModel, {"model.activation=sign"}).model.parameters(0).activation == "sign");
+  BOOST_TEST(parse(kModel, {"model.pi=1-alpha", "model.eta=2 *\tpi"}).model.parameters(0).eta == 1);
   const Job finer = parse(kModel, {"model.pi={from=1,to=2,count=9}", "model.pi={from=1,to=2,step=1}", "model.pi.to=3"});
   BOOST_TEST(finer.model.axis("pi")->numbers == Numbers({1, 2, 3}));
 }

@@ -112,13 +112,22 @@ struct Override {
   Node value;
 };
 
-/// A shell removes the quotes from activation="sign".
+/// A shell removes the quotes from activation="sign" and pi="2*alpha".
 std::string with_quotes(const std::string& assignment) {
   const std::size_t start = assignment.find('=') + 1;
   const std::string value = assignment.substr(start);
   const bool is_word = start > 0 && is_bare(value) && std::isalpha(static_cast<unsigned char>(value.front()));
-  const bool is_toml = value == "true" || value == "false" || value == "inf" || value == "nan";
-  return is_word && !is_toml ? assignment.substr(0, start) + toml_string(value) : assignment;
+  const bool is_formula = start > 0 && value.find_first_of("+-*/^(") != std::string::npos &&
+                          value.find_first_of("[]{}\"'\n") == std::string::npos;
+  return is_word || is_formula ? assignment.substr(0, start) + toml_string(value) : assignment;
+}
+
+toml::table parse_assignment(const std::string& assignment) {
+  try {
+    return toml::parse(assignment);
+  } catch (const toml::parse_error&) {
+    return toml::parse(with_quotes(assignment));
+  }
 }
 
 Override parse_override(const std::string& assignment) {
@@ -130,7 +139,7 @@ Override parse_override(const std::string& assignment) {
   };
   toml::table parsed;
   try {
-    parsed = toml::parse(with_quotes(assignment));
+    parsed = parse_assignment(assignment);
   } catch (const toml::parse_error& error) {
     throw refusal(error.description());
   }

@@ -74,8 +74,10 @@ Formula::Formula(std::string_view text) : parsed_(std::make_shared<Parsed>()) {
   if (text.size() > kLongestFormula) {
     throw InputError(fmt::format("a formula has at most {} characters; name its parts in [vary]", kLongestFormula));
   }
-  if (!std::ranges::all_of(text, is_arithmetic)) throw InputError(fmt::format("this is no arithmetic; {}", kGrammar));
   std::string& own = parsed_->text = text;
+  std::ranges::replace_if(
+      own, [](unsigned char c) { return std::isspace(c); }, ' ');
+  if (!std::ranges::all_of(own, is_arithmetic)) throw InputError(fmt::format("this is no arithmetic; {}", kGrammar));
   for (std::size_t at = 0; (at = own.find("**", at)) != std::string::npos;) own.replace(at, 2, "^");
 
   mu::Parser& parser = parsed_->parser;
