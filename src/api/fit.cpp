@@ -1,15 +1,18 @@
 #include "spinodal/fit.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <stdexcept>
 
 #include "api/fit_keys.hpp"
 #include "api/row_means.hpp"
 #include "learn/regression.hpp"
 #include "learn/trial.hpp"
+#include "model/definitions.hpp"
 #include "model/keys.hpp"
 #include "model/model.hpp"
 #include "numerics/products.hpp"
@@ -108,6 +111,14 @@ Fit scaled(Fit fit, double scale) {
 
 bool in_data_units(std::string_view key) { return key == "delta" || key == "outlier_delta"; }
 
+std::string range_of(const Activation& g) {
+  if (g.information_dimension() > 0) return "nothing negative";
+  if (const auto steps = g.steps(); steps && g.name() != "sign") {
+    return fmt::format("only {}", fmt::join(std::set(steps->values.begin(), steps->values.end()), ", "));
+  }
+  return g.reaches(-1) ? "only -1 and 1; write bits as 2 y - 1" : "only counts: 0, 1, 2 and so on";
+}
+
 /// The algorithm and the model that the options ask for, on data of any scale whose rows have no means.
 class Fitter {
  public:
@@ -126,23 +137,21 @@ class Fitter {
     algorithm_ = configure(method, settings);
     if (model_.outliers == "rows")
       throw InputError(R"(the data do not say which rows are noisy; use outliers = "entries")");
+    activation_ = activation_of(stand_in());
   }
 
-  bool is_linear() const { return model_.activation == "linear"; }
-  bool keeps_scale() const { return model_.activation != "sign"; }
+  bool is_linear() const { return activation_.linear(); }
+  bool keeps_scale() const { return activation_.information_dimension() > 0; }
   bool expects_means() const { return !is_linear() || Model(stand_in()).x_prior.mean() != 0; }
 
   /// The noise comes before the activation, so nothing explains an entry outside its range.
   void check_range(const Matrix& y) const {
-    const bool signs = model_.activation == "sign";
-    const auto found = std::ranges::find_if(y.values(), [&](double entry) {
-      return signs ? std::abs(entry) != 1 && !std::isnan(entry) : !is_linear() && entry < 0;
-    });
+    const auto found = std::ranges::find_if(
+        y.values(), [&](double entry) { return !std::isnan(entry) && !activation_.reaches(entry); });
     if (found == y.values().end()) return;
     const Index at = found - y.values().begin();
     throw InputError(fmt::format("the data are {} at row {}, column {} (counted from 0), and activation = {} gives {}",
-                                 *found, at % y.rows(), at / y.rows(), model_.activation,
-                                 signs ? "only -1 and 1; write bits as 2 y - 1" : "nothing negative"));
+                                 *found, at % y.rows(), at / y.rows(), model_.activation, range_of(activation_)));
   }
 
   /// `unit` is the user's value of an entry that is 1 in y.
@@ -192,6 +201,7 @@ class Fitter {
   Assignments given_;
   Algorithm algorithm_;
   Parameters model_;
+  Activation activation_{"linear"};
 };
 
 }  // namespace
@@ -199,7 +209,7 @@ class Fitter {
 Key fit_key(const Method& method, std::string_view name) {
   std::vector<Key> keys = model_keys();
   keys.insert(keys.end(), method.keys.begin(), method.keys.end());
-  Key key = name.starts_with("layer")
+  Key key = name.starts_with("layer") || names_a_definition(name)
                 ? model_key(name)
                 : find_key(keys, name, fmt::format("[model] and the settings of {}", method.name));
   if (key.name == "eta" || key.hidden_layer > 0) {

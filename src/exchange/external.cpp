@@ -192,7 +192,8 @@ Method external_method(const ExternalProgram& program) {
           },
           .demand = assumed_demand,
           .learner = [words = program.words](
-                         const LearningProblem& problem) { return std::make_unique<External>(words, problem); }};
+                         const LearningProblem& problem) { return std::make_unique<External>(words, problem); },
+          .reads_definitions = true};
 }
 
 }  // namespace spinodal

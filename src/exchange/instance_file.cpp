@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <utility>
 
+#include "model/definitions.hpp"
 #include "model/keys.hpp"
 #include "spinodal/error.hpp"
 #include "store/reader.hpp"
@@ -29,6 +31,16 @@ void write_seen(store::Writer& writer, const Observation& seen, const Parameters
   store::Attributes attributes{{"atoms", std::int64_t{seen.atoms}}};
   for (const Key& key : model_keys(model.layers.size())) {
     std::visit([&](const auto& value) { attributes[key.name] = value; }, get(model, key.name));
+  }
+  for (const Key& key : definition_keys(model)) {
+    if (!in_use(key, model)) continue;
+    const Value value = get(model, key.name);
+    if (const std::string list = key.name.substr(0, key.name.rfind('.')); std::isdigit(key.name.back()) != 0) {
+      std::get<std::vector<double>>(attributes.try_emplace(list, std::vector<double>()).first->second)
+          .push_back(std::get<double>(value));
+    } else {
+      std::visit([&](const auto& one) { attributes[key.name] = one; }, value);
+    }
   }
   writer.attributes("/", attributes);
   writer.matrix("Y", seen.y, {{"long_name", "the data, a sample in each column; NaN where unseen"}});
@@ -67,6 +79,14 @@ Observation described_by(const store::Attributes& attributes) {
   Parameters model;
   for (const Key& key : model_keys(kMaxHiddenLayers)) {
     if (const auto value = value_of(key)) set(model, key.name, *value);
+  }
+  for (const auto& [name, attribute] : attributes) {
+    if (!names_a_definition(name)) continue;
+    if (const auto* list = std::get_if<std::vector<double>>(&attribute)) {
+      for (std::size_t i = 0; i < list->size(); ++i) set(model, fmt::format("{}.{}", name, i), (*list)[i]);
+    } else {
+      set(model, names_a_list(name) ? name + ".0" : name, store::scalar(attribute).value_or("a list"));
+    }
   }
   return {.model = validated(model), .atoms = static_cast<Index>(std::get<double>(*atoms))};
 }

@@ -10,6 +10,7 @@
 namespace spinodal {
 
 /// The truth beside what the student sees, with the model's keys, `atoms`, `seed` and `trial` as attributes.
+/// So are the definitions that it uses: priors.mine.weights is a list.
 void write_instance(const std::filesystem::path& file, const Instance& instance, const InstanceId& id);
 
 Instance read_instance(const std::filesystem::path& file);

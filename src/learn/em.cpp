@@ -27,7 +27,7 @@ Em::Em(const Parameters& model) : density_(model.rho), noise_(model.delta) {
 
 Em::Em(const Parameters& model, const Matrix& y, double noise_share) : Em(model) {
   if (scale_shows_) {
-    const double total = seen_power(y) / Activation(model.activation).information_dimension();
+    const double total = seen_power(y) / activation_of(model).information_dimension();
     const double outlying = std::min(model.outlier_share * model.outlier_delta, total / 2);
     scale_ = std::sqrt(std::max(total - outlying, kLeastPower) / power());
   }

@@ -36,6 +36,7 @@ struct Method {
   std::function<std::optional<std::string>(const Parameters&, Start)> objection;
   std::function<Demand(const Parameters&, const Shape&, const Assignments& settings, Start)> demand;
   MakeLearner learner;
+  bool reads_definitions = false;  ///< it gets the model as the user wrote it, and not its plainest form
 };
 
 // The built-in ones, which find_method() gives by name.

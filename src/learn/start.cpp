@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 #include "learn/spectral.hpp"
 #include "numerics/vectors.hpp"
@@ -17,6 +18,24 @@ constexpr double kSpectralOverlap = 0.25;
 constexpr double kLeastBlur = 1e-6;
 
 }  // namespace
+
+Matrix as_numbers(Matrix y, const Parameters& model) {
+  const Channel channel = Model(model).channel(false);
+  if (!channel.activation().discrete()) return y;
+  const bool even = channel.activation().even();
+  const double power = second_moments(model).z;
+  std::unordered_map<double, double> numbers;
+  for (double& entry : y.values()) {
+    if (std::isnan(entry)) continue;
+    const auto [number, fresh] = numbers.try_emplace(entry);
+    if (fresh) {
+      const Response z = channel.respond(entry, 0, power);
+      number->second = even ? std::sqrt(z.variance) : power * z.g;
+    }
+    entry = number->second;
+  }
+  return y;
+}
 
 Belief blurred(const Matrix& truth, const Moments& prior, double overlap, const Random& random) {
   const double known = std::clamp(1 - (1 - overlap) * prior.second() / prior.variance, 0.0, 1 - kLeastBlur);
@@ -66,7 +85,7 @@ Belief starting_x(const LearningProblem& problem, const Model& model) {
   if (!stuck || seen.f_copy.empty() || !problem.model.layers.empty()) {
     return {Matrix(seen.atoms, seen.y.cols(), prior.mean()), prior.variance()};
   }
-  Matrix x = spectral_directions(seen.f_copy, seen.y, random, problem.stop);
+  Matrix x = spectral_directions(seen.f_copy, as_numbers(seen.y, problem.model), random, problem.stop);
   rescale(std::sqrt(kSpectralOverlap * prior.variance() * static_cast<double>(seen.atoms)), x.values());
   return {std::move(x), (1 - kSpectralOverlap) * prior.variance()};
 }

@@ -30,6 +30,10 @@ inline Belief blurred(const Matrix& truth, const Prior& prior, double overlap, c
 /// What a copy of F with a finite eta says about it.
 Belief from_copy(const Matrix& f_copy, const Prior& prior, double eta);
 
+/// For a start that takes Y for Z, or for |Z| under an even activation: each label or count gives way to the mean of
+/// its z, or to the root mean square.
+Matrix as_numbers(Matrix y, const Parameters& model);
+
 /// What is known of F without Y.
 Belief prior_or_copy(const LearningProblem& problem, const Model& model);
 

@@ -11,6 +11,7 @@
 #include "learn/runner.hpp"
 #include "learn/score/releasing.hpp"
 #include "model/keys.hpp"
+#include "model/model.hpp"
 #include "spinodal/error.hpp"
 
 namespace spinodal {
@@ -39,8 +40,9 @@ std::optional<std::string> mismatch(const Parameters& teacher, const Parameters&
 LearningProblem problem_for(const Observation& seen, const Algorithm& algorithm, std::uint64_t seed,
                             const TrialOptions& options) {
   if (const auto reason = objection(algorithm, seen.model, options.start)) throw InputError(*reason);
+  const Parameters believed = with(seen.model, algorithm.assume);
   return {.seen = seen,
-          .model = with(seen.model, algorithm.assume),
+          .model = algorithm.method.reads_definitions ? believed : plainest(believed),
           .settings = algorithm.settings,
           .seed = seed,
           .threads = options.threads};
@@ -84,7 +86,7 @@ std::optional<std::string> objection(const Algorithm& algorithm, const Parameter
       return fmt::format("with assume, {}", error.what());
     }
   }
-  return algorithm.method.objection ? algorithm.method.objection(student, start) : std::nullopt;
+  return algorithm.method.objection ? algorithm.method.objection(plainest(student), start) : std::nullopt;
 }
 
 Learned run_algorithm(const Observation& seen, const Algorithm& algorithm, std::uint64_t seed,

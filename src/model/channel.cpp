@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "numerics/gaussian.hpp"
+#include "model/through_noises.hpp"
 #include "spinodal/parameters.hpp"
 
 namespace spinodal {
@@ -21,16 +21,6 @@ std::vector<Noise> distinct(const std::vector<Noise>& noises) {
   return kept;
 }
 
-/// The response to either of two noises, whose log_z include their shares.
-Response either(const Response& first, const Response& second, double v) {
-  const Split split = split_by(first.log_z, second.log_z);
-  const double spread = split.first * split.second * (first.g - second.g) * (first.g - second.g);
-  return {.log_z = split.log_total,
-          .g = split.mean(first.g, second.g),
-          .h = split.mean(first.h, second.h) - spread,
-          .variance = split.mean(first.variance, second.variance) + v * v * spread};
-}
-
 }  // namespace
 
 Channel::Channel(Activation activation, const std::vector<Noise>& noises, double observed)
@@ -45,20 +35,13 @@ double Channel::sample(double z, double normal, double which_noise, double wheth
   if (whether_seen >= observed_) return kNaN;
   std::size_t k = 0;
   for (; k + 1 < noises_.size() && which_noise >= noises_[k].share; ++k) which_noise -= noises_[k].share;
-  return activation_(z + std::sqrt(noises_[k].variance) * normal);
+  // Given that the entry is seen, this ratio is a uniform number again.
+  return activation_(z + std::sqrt(noises_[k].variance) * normal, whether_seen / observed_);
 }
 
 Response Channel::respond(double y, double omega, double v) const {
   if (std::isnan(y)) return {0, 0, 0, v};
-  const auto through = [&](const Noise& noise) -> Response {
-    const double t = v + noise.variance;
-    const Evidence u = activation_.evidence(y, omega, t);
-    return {u.log_z + (noises_.size() > 1 ? std::log(noise.share) : 0), u.g, u.h,
-            v / t * (noise.variance + v / t * u.variance)};
-  };
-  Response response = through(noises_.front());
-  for (std::size_t k = 1; k < noises_.size(); ++k) response = either(response, through(noises_[k]), v);
-  return response;
+  return through_noises(noises_, v, [&](double t) { return activation_.evidence(y, omega, t); });
 }
 
 Residuals Channel::residuals(double y, double omega, double v) const {

@@ -7,6 +7,8 @@
 
 #include "model/channel.hpp"
 #include "model/folding.hpp"
+#include "model/outputs/output.hpp"
+#include "model/through_noises.hpp"
 #include "numerics/gaussian.hpp"
 #include "numerics/quadrature.hpp"
 
@@ -18,17 +20,6 @@ constexpr double kReach = 9;
 
 double widest(const std::vector<Noise>& noises, double v) {
   return std::sqrt(v + std::ranges::max(noises, {}, &Noise::variance).variance);
-}
-
-Integrands scaled(Integrands values, double weight) {
-  for (double& value : values) value *= weight;
-  return values;
-}
-
-/// The three, times the likelihood of y.
-Integrands weighted(const Response& at) {
-  const double likelihood = std::exp(at.log_z);
-  return likelihood > 0 ? scaled({at.g * at.g, at.variance, at.log_z}, likelihood) : Integrands{};
 }
 
 /// Panels for a variable that changes on the scale of each noise, measured in `unit`.
@@ -104,6 +95,7 @@ Integrands size_seen(const std::vector<Noise>& noises, double q, double v) {
 
 Integrands when_seen(const Channel& channel, double q, double v) {
   const auto& noises = channel.noises();
+  if (const DiscreteOutput* output = channel.activation().discrete()) return output->averages(noises, q, v);
   if (channel.activation().even()) {
     return noises.size() == 1 ? size_seen(noises.front().variance, q, v) : size_seen(noises, q, v);
   }

@@ -1,12 +1,18 @@
 #include "model/definitions.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <mutex>
+#include <numeric>
+
+#include "model/activation.hpp"
+#include "model/laws/mixture.hpp"
 
 namespace spinodal {
 namespace {
@@ -16,6 +22,22 @@ constexpr std::string_view kActivations = "activations.";
 constexpr std::size_t kLongestName = 40;
 
 constexpr Range kLevel{-1e4, 1e4, true, true};
+
+/// Weights that were typed with six digits sum to 1 this well.
+constexpr double kWeightRounding = 1e-5;
+
+/// Under this the theory's floors, which are absolute, would show.
+constexpr double kLeastSecondMoment = 1e-8;
+
+/// Where thresholds along a gain are first sought.
+std::span<const double> searched_gains() {
+  static const std::array gains = [] {
+    std::array<double, 25> values{};
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::pow(10, static_cast<double>(i) / 6 - 2);
+    return values;
+  }();
+  return gains;
+}
 
 /// A member of a definition. Exactly one pointer is set.
 struct Member {
@@ -93,11 +115,79 @@ Key key_at(std::string_view name) {
   if (member->longest() > 0 && !item) throw InputError(fmt::format("{0} must be a list, as in {0} = [0.5, 1]", name));
   Key key{.name = std::string(name), .help = member->help, .range = member->range};
   if (member->number) key.fallback = A{}.*member->number;
+  if (member->number == &A::gain) key.meaning = {false, [](const Parameters&) { return true; }, searched_gains()};
   if (member->word) {
     key.kind = Key::Kind::choice;
-    key.choices = {"steps", "logistic", "poisson"};
+    key.choices = activation_kinds();
   }
   return key;
+}
+
+/// Refuses one definition, and blames the first item of a member.
+class Critic {
+ public:
+  Critic(std::string_view table, const std::string& owner) : title_(fmt::format("{}{}", table, owner)) {}
+
+  [[noreturn]] void refuse(std::string_view member, const std::string& fault) const {
+    const std::string name = fmt::format("{}.{}", title_, member);
+    throw KeyError(definition_key(names_a_list(name) ? name + ".0" : name), fmt::format("{} {}", name, fault));
+  }
+
+  void require_length(std::string_view member, std::size_t length, std::size_t wanted, std::string_view why) const {
+    if (length == wanted) return;
+    refuse(member, fmt::format("{}, and needs {}: {}", length == 0 ? "is missing" : items(length), wanted, why));
+  }
+
+  void require_own_name(std::string_view member, const std::string& owner,
+                        const std::vector<std::string>& taken) const {
+    if (std::ranges::count(taken, owner) == 0) return;
+    refuse(member, fmt::format("cannot be set, since \"{}\" is built in; give [{}] another name", owner, title_));
+  }
+
+ private:
+  static std::string items(std::size_t count) { return fmt::format("has {} item{}", count, count == 1 ? "" : "s"); }
+
+  std::string title_;
+};
+
+void check_prior(const std::string& owner, const Mixture& mixture) {
+  const Critic critic(kPriors, owner);
+  critic.require_own_name("weights", owner, law_names());
+  const std::size_t parts = mixture.weights.size();
+  if (parts == 0) critic.refuse("weights", "is missing; give each part a weight, as in [0.9, 0.1]");
+  critic.require_length("variances", mixture.variances.size(), parts, "one for each weight, and 0 for a point mass");
+  if (!mixture.means.empty()) critic.require_length("means", mixture.means.size(), parts, "one for each weight");
+  const double total = std::accumulate(mixture.weights.begin(), mixture.weights.end(), 0.0);
+  if (std::abs(total - 1) > kWeightRounding) {
+    critic.refuse("weights", fmt::format("= {} must sum to 1, and not to {:.7g}", mixture.weights, total));
+  }
+  if (const double power = MixtureLaw(mixture).second_moment(); power < kLeastSecondMoment) {
+    critic.refuse("variances", fmt::format("and the means give a second moment of {:.3g}; it must be at least {}",
+                                           power, kLeastSecondMoment));
+  }
+}
+
+void check_activation(const std::string& owner, const A& activation) {
+  const Critic critic(kActivations, owner);
+  critic.require_own_name(activation.gain != 1 ? "gain" : "kind", owner, output_activation_names());
+  const auto forbid = [&](const char* member, bool given, const char* mend) {
+    if (given) critic.refuse(member, fmt::format("does not belong to kind = \"{}\"; {}", activation.kind, mend));
+  };
+  const bool steps = activation.kind == A{}.kind;
+  forbid("gain", steps && activation.gain != 1, R"(remove it, or choose the kind "logistic" or "poisson")");
+  forbid("bias", steps && activation.bias != 0, R"(remove it, or choose the kind "logistic" or "poisson")");
+  forbid("edges", !steps && !activation.edges.empty(), R"(remove it, or choose the kind "steps")");
+  forbid("values", !steps && !activation.values.empty(), R"(remove it, or choose the kind "steps")");
+  if (!steps) return;
+  const std::vector<double>& edges = activation.edges;
+  if (edges.empty()) critic.refuse("edges", "is missing; steps need at least one, as in [0]");
+  if (std::ranges::adjacent_find(edges, std::greater_equal()) != edges.end()) {
+    critic.refuse("edges", fmt::format("= {} must ascend, and none may repeat", edges));
+  }
+  critic.require_length("values", activation.values.size(), edges.size() + 1, "one more than the edges");
+  if (std::ranges::min(activation.values) == std::ranges::max(activation.values)) {
+    critic.refuse("values", "are all the same, so that Y would tell nothing; change one");
+  }
 }
 
 }  // namespace
@@ -167,6 +257,29 @@ void set_definition(Parameters& parameters, std::string_view name, const Value& 
     list.resize(std::max(list.size(), item.value() + 1), kNaN);
     list[*item] = std::get<double>(value) + 0.0;
   }
+}
+
+void check_definitions(const Parameters& parameters) {
+  for (const auto& [owner, mixture] : parameters.priors) check_prior(owner, mixture);
+  for (const auto& [owner, activation] : parameters.activations) check_activation(owner, activation);
+}
+
+bool in_use(const Key& key, const Parameters& parameters) {
+  const Address address = parse(key.name);
+  if (address.member->of_prior) return address.owner == parameters.x_prior || address.owner == parameters.f_prior;
+  const auto defined = parameters.activations.find(address.owner);
+  if (address.owner != parameters.activation || defined == parameters.activations.end()) return false;
+  return address.member->word || (defined->second.kind == A{}.kind) == (address.member->of_steps != nullptr);
+}
+
+std::string definitions_help() {
+  return R"(Your own prior or activation, to be named by x_prior, f_prior or activation:
+  priors.NAME.weights, .means, .variances   lists for a mixture of Gaussians; a variance of 0 is a point mass
+  activations.NAME.kind                     steps (the default), logistic or poisson
+  activations.NAME.edges, .values           lists for steps: y = values[k] between edges k - 1 and k
+  activations.NAME.gain, .bias              logistic and poisson see gain u + bias; defaults 1 and 0
+  as in: x_prior=mine 'priors.mine.weights=[0.9, 0.1]' 'priors.mine.variances=[0.01, 9]'
+)";
 }
 
 Parameters without_unused(Parameters parameters) {

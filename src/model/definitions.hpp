@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -30,6 +31,15 @@ Value get_definition(const Parameters& parameters, std::string_view name);
 
 /// Adds the definition, or lengthens its list with NaN, if need be.
 void set_definition(Parameters& parameters, std::string_view name, const Value& value);
+
+/// Throws KeyError unless each definition, used or not, makes sense as a whole. Its numbers must be in their ranges.
+void check_definitions(const Parameters& parameters);
+
+/// Whether the model depends on that key of a definition: a key names the definition, and its kind has that member.
+bool in_use(const Key& key, const Parameters& parameters);
+
+/// Lines for --help.
+std::string definitions_help();
 
 /// Without the definitions that no key names.
 Parameters without_unused(Parameters parameters);

@@ -10,6 +10,7 @@
 #include "model/activation.hpp"
 #include "model/definitions.hpp"
 #include "model/law.hpp"
+#include "model/model.hpp"
 
 namespace spinodal {
 namespace {
@@ -24,6 +25,13 @@ constexpr Range kMean{1e-9, 1e4, true, true, true, false, true};
 
 /// The theory of hidden layers stands on a faint floor of noise, which must stay far below any that is asked for.
 constexpr Range kLayeredVariance{1e-30, 1e12, true, true, true};
+
+/// A prior's variance must be this share of its second moment, so that the errors keep digits beside the mean.
+constexpr double kLeastSpread = 1e-9;
+
+/// The log of a mean count, this many standard deviations out, must leave the count within single precision.
+constexpr double kMostLogCount = 80;
+constexpr double kCountReach = 8;
 
 /// Appends values up to `to`, each about `ratio` times the one before.
 std::vector<double> extended(std::vector<double> values, double to, double ratio) {
@@ -68,6 +76,12 @@ struct Field {
       : key{.name = name, .help = help, .kind = Key::Kind::choice, .fallback = Owner{}.*member, .choices = choices},
         choice(member) {}
 
+  /// A choice that may also name a definition.
+  Field opened() && {
+    key.open = true;
+    return *this;
+  }
+
   Value read(const Owner& owner) const { return number ? Value(owner.*number) : Value(owner.*choice); }
 
   void write(Owner& owner, const Value& value) const {
@@ -92,11 +106,12 @@ const std::vector<Field<Parameters>>& fields() {
       {"eta", &P::eta, kUncertainty, easier(down, searched().uncertainties),
        "uncertainty of the student's copy of F; 0 is a known matrix"},
       {"observed", &P::observed, kDensity, easier(up, searched().shares), "share of Y that is seen"},
-      {"x_prior", &P::x_prior, law_names(), "law of the non-zero entries of X"},
-      {"f_prior", &P::f_prior, {"gaussian", "binary"}, "law of the non-zero entries of F"},
+      Field<P>("x_prior", &P::x_prior, law_names(), "law of the non-zero entries of X").opened(),
+      Field<P>("f_prior", &P::f_prior, {"gaussian", "binary"}, "law of the non-zero entries of F").opened(),
       {"f_rho", &P::f_rho, kDensity, easier(down, searched().shares), "share of non-zero entries of F"},
       {"x_mean", &P::x_mean, kMean, easier(up, searched().means), "mean of the Gaussian part of X"},
-      {"activation", &P::activation, activation_names(), "the function g, applied after the noise"},
+      Field<P>("activation", &P::activation, output_activation_names(), "the function g, applied after the noise")
+          .opened(),
       {"outliers", &P::outliers, {"entries", "rows"}, "what has another noise variance"},
       {"outlier_share", &P::outlier_share, kProbability, easier(if_outliers_quieter, searched().mixtures),
        "share of outlying entries or rows"},
@@ -156,7 +171,7 @@ const Place& locate(std::string_view name) {
   return places().at(find_key(usual, name, "[model]").name);  // throws, with the nearest name
 }
 
-/// Calls visit(key, value) for each key of the model.
+/// Calls visit(key, value) for each key of the model but those of its definitions.
 template <class Visit>
 void for_each_key(const Parameters& parameters, const Visit& visit) {
   for (const auto& field : fields()) visit(field.key, field.read(parameters));
@@ -165,7 +180,69 @@ void for_each_key(const Parameters& parameters, const Visit& visit) {
       visit(model_key(layer_key(layer, field).name), field.read(parameters.layers[layer]));
     }
   }
-  for (const Key& key : definition_keys(parameters)) visit(model_key(key.name), get(parameters, key.name));
+}
+
+void check_given(const Key& key, const Value& value) {
+  const auto* number = std::get_if<double>(&value);
+  if (number == nullptr || !std::isnan(*number) || key.fallback) return check(key, value);
+  throw KeyError(key, fmt::format("{} is missing ({}); give it a value in {}", key.name, key.help, key.range.text()));
+}
+
+template <class Definition>
+void check_name(const Key& key, const std::string& name, const std::map<std::string, Definition>& defined) {
+  if (defined.contains(name) || std::ranges::count(key.choices, name) > 0) return;
+  std::vector<std::string> known = key.choices;
+  for (const auto& entry : defined) known.push_back(entry.first);
+  throw KeyError(key, fmt::format("{} = {} is not known; {}", key.name, to_text(name), suggest(name, known)));
+}
+
+/// Why a prior that the user has defined cannot serve where it is named.
+std::optional<KeyError> misplaced_prior(const Parameters& parameters) {
+  if (const double mean = parameters.priors.contains(parameters.f_prior) ? f_prior_of(parameters).law().mean() : 0) {
+    return KeyError(model_key("f_prior"),
+                    fmt::format(R"(f_prior = "{}" has the mean {:.3g}, and F needs 0; change its means or weights)",
+                                parameters.f_prior, mean));
+  }
+  if (!parameters.priors.contains(parameters.x_prior)) return std::nullopt;
+  if (const Prior x = x_prior_of(parameters); !(x.variance() < kLeastSpread * x.second_moment())) return std::nullopt;
+  return KeyError(
+      model_key("x_prior"),
+      fmt::format(R"(x_prior = "{}" with rho = {} leaves X next to constant; lower rho, or widen the prior)",
+                  parameters.x_prior, parameters.rho));
+}
+
+std::optional<KeyError> overflowing_counts(const Parameters& parameters) {
+  const auto defined = parameters.activations.find(parameters.activation);
+  const ActivationParameters g =
+      defined == parameters.activations.end() ? ActivationParameters{parameters.activation} : defined->second;
+  if (g.kind != "poisson") return std::nullopt;
+  const double noise = std::max(parameters.delta, parameters.outlier_share > 0 ? parameters.outlier_delta : 0);
+  const double variance = second_moments(parameters).z + noise;
+  const double log_count = g.bias + kCountReach * g.gain * std::sqrt(variance);
+  if (!(log_count > kMostLogCount)) return std::nullopt;
+  return KeyError(model_key("activation"),
+                  fmt::format(R"(activation = "{}" on an input of variance {:.3g} gives counts up to exp({:.0f}), and )"
+                              "the limit is exp({}); lower its gain or bias, or the variance",
+                              parameters.activation, variance, log_count, kMostLogCount));
+}
+
+/// The items between the brackets of a list of numbers, as TOML writes it.
+std::vector<std::string_view> list_items(std::string_view name, std::string_view text) {
+  const auto trimmed = [](std::string_view part) {
+    part.remove_prefix(std::min(part.find_first_not_of(" \t\r\n"), part.size()));
+    return part.substr(0, part.find_last_not_of(" \t\r\n") + 1);
+  };
+  std::string_view rest = trimmed(text);
+  if (!rest.starts_with('[') || !rest.ends_with(']')) {
+    throw InputError(fmt::format("{0} = {1} must be a list; quote it for the shell, as in '{0}=[0.5, 1]'", name, text));
+  }
+  std::vector<std::string_view> items;
+  for (rest = trimmed(rest.substr(1, rest.size() - 2)); !rest.empty();) {
+    const std::size_t end = std::min(rest.find(','), rest.size());
+    items.push_back(trimmed(rest.substr(0, end)));
+    rest.remove_prefix(std::min(end + 1, rest.size()));
+  }
+  return items;
 }
 
 /// Why keys that are each in their range do not go together.
@@ -175,6 +252,8 @@ std::optional<KeyError> conflict(const Parameters& parameters) {
                     fmt::format(R"(x_mean = {} needs x_prior = "gaussian", not "{}"; remove one of them)",
                                 parameters.x_mean, parameters.x_prior));
   }
+  if (auto error = misplaced_prior(parameters)) return error;
+  if (auto error = overflowing_counts(parameters)) return error;
   if (parameters.layers.empty()) return std::nullopt;
   for (const char* name : {"delta", "outlier_delta"}) {
     if (const double noise = std::get<double>(get(parameters, name)); noise > 0 && noise < kLayeredVariance.low) {
@@ -240,10 +319,18 @@ Assignments parse_assignments(std::span<const std::string> words, const std::fun
     if (equals == std::string_view::npos) {
       throw InputError(fmt::format("\"{}\" is not KEY=VALUE; write it without spaces, as in rho=0.2", word));
     }
-    const Key key = key_of(word.substr(0, equals));
-    if (!assignments.emplace(key.name, parse_value(key, word.substr(equals + 1))).second) {
-      throw InputError(fmt::format("{} is given twice; keep one", key.name));
+    const auto assign = [&](std::string_view name, std::string_view text, bool item) {
+      const Key key = key_of(name);
+      if (assignments.emplace(key.name, parse_value(key, text)).second) return;
+      throw InputError(fmt::format("{} is given twice; keep one", item ? word.substr(0, equals) : key.name));
+    };
+    const std::string_view name = word.substr(0, equals);
+    if (!names_a_list(name)) {
+      assign(name, word.substr(equals + 1), false);
+      continue;
     }
+    const std::vector<std::string_view> items = list_items(name, word.substr(equals + 1));
+    for (std::size_t i = 0; i < items.size(); ++i) assign(fmt::format("{}.{}", name, i), items[i], true);
   }
   return assignments;
 }
@@ -254,13 +341,23 @@ Parameters validated(Parameters parameters) {
         fmt::format("{} hidden layers are more than the limit of {}", parameters.layers.size(), kMaxHiddenLayers));
   }
   if (known_matrix(parameters) && std::isnan(parameters.pi)) parameters.pi = 1;
-  for_each_key(parameters, [](const Key& key, const Value& value) {
-    const auto* number = std::get_if<double>(&value);
-    if (number == nullptr || !std::isnan(*number) || key.fallback) return check(key, value);
-    throw KeyError(key, fmt::format("{} is missing ({}); give it a value in {}", key.name, key.help, key.range.text()));
-  });
+  check_name(model_key("x_prior"), parameters.x_prior, parameters.priors);
+  check_name(model_key("f_prior"), parameters.f_prior, parameters.priors);
+  check_name(model_key("activation"), parameters.activation, parameters.activations);
+  for (const Key& key : definition_keys(parameters)) check_given(model_key(key.name), get(parameters, key.name));
+  check_definitions(parameters);
+  for_each_key(parameters, check_given);
   if (const auto error = conflict(parameters)) throw KeyError(*error);
   return parameters;
+}
+
+bool consistent(const Parameters& parameters) { return !conflict(parameters); }
+
+Value essence(const Parameters& parameters, const Key& key) {
+  const Place& place = locate(key.name);
+  if (!key.open) return get(parameters, key.name);
+  if (place.field->choice == &Parameters::activation) return activation_of(parameters).name();
+  return (place.field->choice == &Parameters::x_prior ? x_prior_of(parameters) : f_prior_of(parameters)).name();
 }
 
 bool curve_depends_on(const Key& key, const Parameters& parameters) {
@@ -271,8 +368,9 @@ bool curve_depends_on(const Key& key, const Parameters& parameters) {
 
 std::vector<Value> curve_values(const Parameters& parameters) {
   std::vector<Value> values;
+  const bool defines = !parameters.priors.empty() || !parameters.activations.empty();
   for_each_key(parameters, [&](const Key& key, const Value& value) {
-    if (curve_depends_on(key, parameters)) values.push_back(value);
+    if (curve_depends_on(key, parameters)) values.push_back(defines && key.open ? essence(parameters, key) : value);
   });
   return values;
 }
@@ -280,7 +378,7 @@ std::vector<Value> curve_values(const Parameters& parameters) {
 std::vector<double> searched_values(const Key& key, const Parameters& parameters) {
   std::vector<double> values;
   std::ranges::copy_if(key.meaning.searched, std::back_inserter(values), [&](double value) {
-    return key.range.contains(value) && !conflict(with(parameters, {{key.name, value}}));
+    return key.range.contains(value) && consistent(with(parameters, {{key.name, value}}));
   });
   return values;
 }
@@ -292,21 +390,22 @@ bool known_matrix(const Parameters& parameters) {
 
 bool rotation_free(const Parameters& parameters, std::size_t matrix) {
   const std::vector<LayerParameters>& layers = parameters.layers;
-  const bool gaussian_f = matrix > 0 || (parameters.f_prior == "gaussian" && parameters.f_rho == 1);
+  const bool gaussian_f = matrix > 0 || f_prior_of(parameters).normal();
   if (!gaussian_f || std::isfinite(matrix == 0 ? parameters.eta : layers[matrix - 1].eta)) return false;
   if (matrix < layers.size()) return Activation(layers[matrix].activation).linear() && std::isinf(layers[matrix].eta);
-  return parameters.x_prior == "gaussian" && parameters.rho == 1;
+  return x_prior_of(parameters).normal();
 }
 
 std::string model_keys_help() {
   std::string help;
   for (const Key& key : model_keys(1)) {
-    const std::string values =
-        key.kind == Key::Kind::choice ? fmt::to_string(fmt::join(key.choices, ", ")) : key.range.text();
+    const std::string values = key.kind == Key::Kind::choice
+                                   ? fmt::format("{}{}", fmt::join(key.choices, ", "), key.open ? " or your own" : "")
+                                   : key.range.text();
     help += fmt::format("  {:<19}{}: {}{}\n", key.name, key.help, values,
                         key.fallback ? "; default " + to_text(*key.fallback) : "");
   }
-  return help;
+  return help + definitions_help();
 }
 
 }  // namespace spinodal

@@ -30,13 +30,20 @@ void set(Parameters& parameters, std::string_view name, const Value& value);
 
 Parameters with(Parameters parameters, const Assignments& changes);
 
-/// From `KEY=VALUE` words of a command line. Throws InputError, also for a key given twice.
+/// From `KEY=VALUE` words of a command line. A list, as in `priors.mine.means=[-1, 1]`, gives a key for each
+/// item. Throws InputError, also for a key given twice.
 Assignments parse_assignments(std::span<const std::string> words,
                               const std::function<Key(std::string_view)>& key_of = model_key);
 
 /// The parameters with pi = 1 for a known matrix if pi is not given, after checking each key and their
 /// combination. Throws InputError, which is a KeyError if a key is missing or at odds with another.
 Parameters validated(Parameters parameters);
+
+/// Whether keys that are each valid go together.
+bool consistent(const Parameters& parameters);
+
+/// As get(), but a name that the user has defined gives way to what it stands for. For the keys that are no definition.
+Value essence(const Parameters& parameters, const Key& key);
 
 /// The values of the keys on which this model's curve of fixed points depends. Models that share them share the curve.
 std::vector<Value> curve_values(const Parameters& parameters);

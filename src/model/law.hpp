@@ -17,6 +17,15 @@ struct Tilted {
 /// The sum of two weighted laws, from each one's tilt and the log of its weight.
 Tilted mix(const Tilted& first, double log_first, const Tilted& second, double log_second);
 
+/// One Gaussian of a mixture; a point mass if its variance is 0.
+struct Part {
+  double weight;
+  double mean;
+  double variance;
+
+  bool operator==(const Part&) const = default;
+};
+
 /// The law of the non-zero entries of a prior. Prior adds the zeros, and derives state evolution from `tilt`.
 class Law {
  public:
@@ -25,14 +34,17 @@ class Law {
   virtual double mean() const = 0;
   virtual double second_moment() const = 0;
 
-  /// The inverse distribution function, for u in (0, 1).
-  virtual double quantile(double u) const = 0;
+  /// Whether -x has the same law.
+  virtual bool symmetric() const { return mean() == 0; }
+
+  /// The value that a uniform number in (0, 1) stands for.
+  virtual double sample(double u) const = 0;
 
   /// For a > 0.
   virtual Tilted tilt(double a, double b) const = 0;
 
-  /// The values that a discrete law takes, ascending; none for a law with a density.
-  virtual std::vector<double> values() const { return {}; }
+  /// The law as a mixture of Gaussians, by ascending mean. None if it is no such mixture, and it then has a density.
+  virtual std::vector<Part> parts() const { return {}; }
 };
 
 std::vector<std::string> law_names();

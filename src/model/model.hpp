@@ -14,6 +14,15 @@ struct RowClass {
   Channel channel;
 };
 
+/// What the keys name, be it built in or defined.
+Prior x_prior_of(const Parameters& parameters);
+Prior f_prior_of(const Parameters& parameters);
+Activation activation_of(const Parameters& parameters);
+
+/// The same model, with the keys saying all that they can: a mixture's point mass at 0 counts toward `rho` or `f_rho`,
+/// and a Gaussian of variance 1 is the built-in one, with an `x_mean`.
+Parameters plainest(Parameters parameters);
+
 /// The three functions that a problem consists of.
 struct Model {
   explicit Model(const Parameters& parameters);

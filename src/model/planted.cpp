@@ -70,7 +70,7 @@ class Teacher {
     const auto any = [&](auto test) { return std::ranges::any_of(rows, test); };
     const bool noisy = any([](const Channel* c) { return c->noises().size() > 1 || c->noises()[0].variance > 0; });
     const bool outliers = any([](const Channel* c) { return c->noises().size() > 1; });
-    const bool masked = any([](const Channel* c) { return c->observed() < 1; });
+    const bool chancy = any([](const Channel* c) { return c->observed() < 1 || c->activation().random(); });
     const Random noise = stream(name + " noise");
     const Random outlier = stream(name + " outliers");
     const Random mask = stream(name + " mask");
@@ -80,7 +80,7 @@ class Teacher {
     for (Index j = 0; j < out.cols() && !stop_.stop_requested(); ++j) {
       if (noisy) noise.normal(j, normal);
       if (outliers) outlier.uniform(j, which);
-      if (masked) mask.uniform(j, seen);
+      if (chancy) mask.uniform(j, seen);
       for (Index i = 0; i < out.rows(); ++i) out(i, j) = rows[i]->sample(out(i, j), normal[i], which[i], seen[i]);
     }
     return out;
@@ -151,7 +151,7 @@ double instance_bytes(const Parameters& parameters, const Shape& shape) {
 
 Instance plant(const Parameters& parameters, const InstanceId& id, const std::stop_token& stop) {
   const Shape shape = shape_of(parameters, id.atoms);
-  const Model model(parameters);
+  const Model model(plainest(parameters));
   const Teacher teacher(parameters, id, stop);
   const std::size_t depth = parameters.layers.size();
   Observation seen{.model = parameters,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/law.hpp"
+#include "spinodal/parameters.hpp"
 
 namespace spinodal {
 
@@ -32,21 +33,39 @@ class Prior {
   /// `law` is one of law_names(). Only the Gaussian takes a `shift` of its mean.
   Prior(const std::string& law, double density, double shift = 0);
 
-  const std::string& law() const { return name_; }
+  /// For a mixture that validated() accepts.
+  Prior(const Mixture& law, double density);
+
+  Prior with_density(double density) const { return {name_, law_, density}; }
+
+  /// What the law is, but for a shift: the name of a built-in one that it equals, or else its numbers.
+  const std::string& name() const { return name_; }
+  const Law& law() const { return *law_; }
   double density() const { return density_; }
-  double shift() const { return shift_; }
   double mean() const { return density_ * law_->mean(); }
   double second_moment() const { return density_ * law_->second_moment(); }
-  double variance() const { return unit_normal() ? 1 : second_moment() - mean() * mean(); }
+  double variance() const { return variance_; }
+
+  /// The prior as a mixture of Gaussians, if its law is one. The zeros come last, unless the density is 1.
+  const std::vector<Part>& parts() const { return parts_; }
+
+  /// The largest mean square of a part, and the least variance or squared distance of point masses. The error has its
+  /// features where s lies between their inverses.
+  double coarsest_scale() const { return coarsest_; }
+  double finest_scale() const { return finest_; }
 
   /// Renyi's: the share of the entries that are real numbers rather than one of a few values: the limit of s mmse(s).
-  double information_dimension() const { return law_->values().empty() ? density_ : 0; }
-  bool gauss_bernoulli() const { return name_ == "gaussian" && shift_ == 0; }
-  bool unit_normal() const { return name_ == "gaussian" && density_ == 1; }  ///< of any mean
+  double information_dimension() const { return dimension_; }
+
+  bool normal_law() const { return parts_.size() == (density_ < 1 ? 2 : 1) && parts_[0].variance > 0; }
+  bool unit_normal_law() const { return normal_law() && parts_[0].variance == 1; }  ///< of any mean
+  bool gauss_bernoulli() const { return unit_normal_law() && parts_[0].mean == 0; }
+  bool normal() const { return normal_law() && density_ == 1; }
+  bool unit_normal() const { return unit_normal_law() && density_ == 1; }
   bool standard_normal() const { return gauss_bernoulli() && density_ == 1; }
 
   /// The entry that belongs to a uniform number in (0, 1).
-  double sample(double u) const { return u < density_ ? law_->quantile(u / density_) : 0; }
+  double sample(double u) const { return u < density_ ? law_->sample(u / density_) : 0; }
 
   /// For a >= 0.
   Posterior posterior(double a, double b) const;
@@ -61,16 +80,23 @@ class Prior {
   double information(double s) const;  ///< mutual information in nats; its derivative is mmse / 2
 
  private:
+  Prior(std::string name, std::shared_ptr<const Law> law, double density);
+  Prior(const std::shared_ptr<const Law>& mixture, double density);
+
   Tilted tilt(double a, double b) const;
   std::array<double, 3> averages(double s) const;
   double sharpest_snr() const;
 
   std::string name_;
+  std::shared_ptr<const Law> law_;
   double density_;
-  double shift_;
   double log_on_;
   double log_off_;
-  std::shared_ptr<const Law> law_;
+  std::vector<Part> parts_;
+  double variance_;
+  double dimension_;
+  double coarsest_;
+  double finest_;
 };
 
 }  // namespace spinodal

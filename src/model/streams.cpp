@@ -3,14 +3,16 @@
 #include <fmt/format.h>
 
 #include "model/keys.hpp"
+#include "model/model.hpp"
 
 namespace spinodal {
 
 Random instance_stream(const Parameters& parameters, const InstanceId& id, std::string_view stream) {
   // Sorted by name and without the defaults, so that a new key leaves every existing instance as it is.
   Assignments distinctive;
-  for (const Key& key : model_keys(parameters.layers.size())) {
-    Value value = get(parameters, key.name);
+  const Parameters plain = plainest(parameters);
+  for (const Key& key : model_keys(plain.layers.size())) {
+    Value value = essence(plain, key);
     if (key.name != "pi" && value != key.fallback) distinctive.emplace(key.name, std::move(value));
   }
   std::string name = fmt::format("{} {} {}", stream, id.atoms, id.trial);

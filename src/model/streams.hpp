@@ -17,6 +17,7 @@ struct InstanceId {
 };
 
 /// A stream of an instance. It depends on the id and on the keys that differ from their defaults, except pi.
+/// Of a prior or an activation it takes what that is, and not its name.
 Random instance_stream(const Parameters& parameters, const InstanceId& id, std::string_view stream);
 
 /// The seed that an algorithm gets for its own draws. The instance cannot be made from it.

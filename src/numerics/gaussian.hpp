@@ -46,4 +46,15 @@ struct PositivePart {
 
 PositivePart positive_part(double t);
 
+/// N(0, 1) cut down to an interval. Every member keeps its digits, however narrow or far out the interval is.
+struct CutNormal {
+  double log_mass;
+  double mean;
+  double variance;
+  double narrowing;  ///< 1 - variance
+};
+
+/// One end may be infinite. The width is given too, since the ends of a narrow interval far out cannot tell it.
+CutNormal cut_normal(double low, double high, double width);
+
 }  // namespace spinodal

@@ -41,9 +41,9 @@ Panel apply_rule(const std::function<Integrands(double)>& f, double low, double 
 }
 
 /// The panel to halve next, or the end if every integral is good enough.
-std::vector<Panel>::iterator worst_panel(std::vector<Panel>& panels, double tolerance) {
+std::vector<Panel>::iterator worst_panel(std::vector<Panel>& panels, double tolerance, const Integrands& least_size) {
   for (std::size_t k = 0; k < kCount; ++k) {
-    double size = 0;
+    double size = least_size[k];
     double error = 0;
     for (const Panel& panel : panels) {
       size += std::abs(panel.value[k]);
@@ -72,11 +72,35 @@ Panels& Panels::around(double centre, double scale) {
   return *this;
 }
 
-Integrands Panels::integrate(const std::function<Integrands(double)>& f, double tolerance) const {
+Panels& Panels::sparingly_around(double centre, double scale) {
+  constexpr double kNear = 0.3;  // of the distance from the centre
+  const auto cut = [&](double distance) {
+    const double at = centre + distance * scale;
+    if (!(at > low_ && at < high_)) return;
+    const auto after = std::ranges::lower_bound(cuts_, at);
+    const double room = std::min(*after - at, at - *(after - 1));
+    if (room > kNear * std::max(std::abs(distance), 1.0) * scale) cuts_.insert(after, at);
+  };
+  cut(0);
+  for (const double distance : kCuts) {
+    cut(-distance);
+    cut(distance);
+  }
+  return *this;
+}
+
+void Panels::add_to(Integrands& sum, const std::function<Integrands(double)>& f, const Integrands& least_size) const {
+  Integrands size = least_size;
+  for (std::size_t k = 0; k < kCount; ++k) size[k] += std::abs(sum[k]);
+  add(sum, integrate(f, kUsualTolerance, size));
+}
+
+Integrands Panels::integrate(const std::function<Integrands(double)>& f, double tolerance,
+                             const Integrands& least_size) const {
   std::vector<Panel> panels;
   for (std::size_t i = 1; i < cuts_.size(); ++i) panels.push_back(apply_rule(f, cuts_[i - 1], cuts_[i]));
   for (int halvings = 0; halvings < kMostHalvings; ++halvings) {
-    const auto worst = worst_panel(panels, tolerance);
+    const auto worst = worst_panel(panels, tolerance, least_size);
     if (worst == panels.end()) break;
     const Panel whole = *worst;
     const double middle = (whole.low + whole.high) / 2;
@@ -84,9 +108,7 @@ Integrands Panels::integrate(const std::function<Integrands(double)>& f, double 
     panels.push_back(apply_rule(f, middle, whole.high));
   }
   Integrands sum{};
-  for (const Panel& panel : panels) {
-    for (std::size_t k = 0; k < kCount; ++k) sum[k] += panel.value[k];
-  }
+  for (const Panel& panel : panels) add(sum, panel.value);
   return sum;
 }
 

@@ -20,6 +20,16 @@ constexpr double kFirstFeature = 1e-3;
 constexpr double kLastFeature = 1e5;
 constexpr double kNoError = 1e30;  ///< a noiseless curve has reached its limit
 
+/// About what m_hat is while little is known. Two pieces tell nearly as much as z itself, and other activations may
+/// not.
+double first_m_hat(const Equations& equations) {
+  const ChannelTable& quiet = equations.rows().front().channel;
+  if (!quiet.channel().activation().discrete())
+    return quiet.channel().observed() / (equations.power() + quiet.least_noise());
+  const double known = quiet.channel().activation().even() ? equations.x_prior().variance() / 2 : 0;
+  return equations.m_hat(0, {equations.x_prior().variance() - known, known}, {0, equations.f_prior().second_moment()});
+}
+
 }  // namespace
 
 State AlphaCurve::state(double t, double /*control*/) const { return {equations().x_marginal_at_log(t), {f_, f_}}; }
@@ -53,17 +63,20 @@ std::vector<double> graded_grid(double from, double fine_from, double fine_to, d
 
 std::vector<double> snr_grid(const Equations& equations, double least_alpha, double most_alpha) {
   const Prior& x = equations.x_prior().prior();
-  const double q_f = equations.f_prior().second_moment();
+  const Prior& f = equations.f_prior().prior();
+  const double q_f = f.second_moment();
   const ChannelTable& quiet = equations.rows().front().channel;
-  // X changes where s times the mean square of its non-zero entries is 1, and F where s is about alpha m_F m_hat.
-  const double f_scale =
-      least_alpha * q_f * q_f * quiet.channel().observed() / (equations.power() + quiet.least_noise());
-  const double scale = std::min(x.density() / x.second_moment(), f_scale);
+  // X changes where s times the mean square of a part of it is 1, and F where s is about alpha m_F m_hat.
+  const double f_scale = least_alpha * q_f * q_f * first_m_hat(equations);
+  const double scale = std::min(1 / x.coarsest_scale(), f_scale);
   // Under an even activation m_F can grow like the root of s.
   const double lowest = scale * (quiet.channel().activation().even() ? kNoSignal * kNoSignal : kNoSignal);
-  const double last_feature = kLastFeature * std::max(1.0, least_alpha / x.variance());
+  const double last_feature =
+      kLastFeature *
+      std::max({1.0, 1 / x.finest_scale(), least_alpha / x.variance() * f.coarsest_scale() / f.finest_scale()});
   // m_hat is at most 1 / noise.
-  const double highest = quiet.least_noise() > 0 ? 2 * most_alpha * q_f / quiet.least_noise() : kNoError;
+  const double noise = std::min(quiet.least_noise(), equations.rows().back().channel.least_noise());
+  const double highest = noise > 0 ? 2 * most_alpha * q_f / noise : kNoError;
   return graded_grid(std::log(lowest), std::log(kFirstFeature * scale), std::log(last_feature),
                      std::log(std::min(highest, std::numeric_limits<double>::max() / kNoError)));
 }

@@ -11,42 +11,81 @@
 namespace spinodal {
 namespace {
 
-/// The tables run over the depth log(1 + q / (kShallow t)), where t is v plus the least noise. The averages are not
+/// The tables run over the depth log(1 + q / (shallow t)), where t is v plus the least noise. The averages are not
 /// analytic at q = 0, and this scale spreads that end out, so that it takes the fewest quadratures.
 constexpr double kShallow = 0.03;
 constexpr double kDeepest = 92;  ///< beyond this they are straight
 constexpr double kTolerance = 1e-11;
 
-double depth_of(double q, double t) {
-  return t > 0 ? std::log1p(std::min(q / (kShallow * t), std::numeric_limits<double>::max())) : kDeepest;
+/// Steps whose edges lie far out in the tail of z tell at least this share of what a sign does, where they would
+/// otherwise underflow. That changes no error's digits at any size in range.
+constexpr double kLeastShare = 1e-30;
+
+/// Half of the variance 1 / J that a y with the Fisher information J adds to any noise, by Stam's inequality. With all
+/// of it the shortfall could cancel. In units of q + v, and no more than that.
+double blur_of(const Channel& channel) {
+  const double widest = 1 + std::ranges::max(channel.noises(), {}, &Noise::variance).variance;
+  return std::min(channel.activation().blur(widest) / 2, 1.0);
 }
 
-/// q / t.
-double odds_at(double depth) { return kShallow * std::expm1(depth); }
+/// Steps that are nearly even have an m_hat of about m_hat(0) + c q, which bends at a q far under kShallow.
+double shallow_of(const Channel& channel) {
+  const Activation& activation = channel.activation();
+  if (!activation.discrete() || activation.even()) return kShallow;
+  if (activation.random()) return 1;
+  const double at_zero = channel.risk(0, 1).m_hat + kLeastShare;
+  return kShallow * std::min(at_zero / channel.risk(kShallow, 1 - kShallow).m_hat, 1.0);
+}
 
 }  // namespace
 
+/// For q + v = 1, and a least noise of 0.
 struct ChannelTable::Shape {
   explicit Shape(Channel channel)
       : scaled(std::move(channel)),
         even(scaled.activation().even()),
+        blur(blur_of(scaled)),
+        shallow(shallow_of(scaled)),
+        deepest(blur > 0 ? std::log1p(1 / (shallow * blur)) : kDeepest + std::log(kShallow / shallow)),
         log_shortfall(
             [this](double depth) {
-              const double v = 1 / (1 + odds_at(depth));
-              const ChannelRisk at = risk(depth);
-              return std::log(at.z_error / v / (v * at.m_hat) * (even ? odds_at(depth) * v : 1));
+              const Split at = split(depth);
+              const ChannelRisk exact = risk(depth);
+              const double t = at.v + blur;
+              const double factor = even ? at.q : 1;
+              const double m_hat =
+                  exact.m_hat + (scaled.activation().discrete() ? kLeastShare * factor / std::sqrt(t) : 0);
+              return std::log((exact.z_error / at.v - blur * m_hat) / (t * m_hat) * factor);
             },
-            0, kDeepest, kTolerance),
-        psi([this](double depth) { return risk(depth).psi; }, 0, kDeepest, kTolerance) {}
+            0, deepest, kTolerance),
+        psi([this](double depth) { return risk(depth).psi; }, 0, deepest, kTolerance) {}
+
+  struct Split {
+    double q;
+    double v;
+  };
+
+  Split split(double depth) const {
+    const double odds = shallow * std::expm1(depth);  // q / t
+    return {odds * (1 + blur) / (1 + odds), (1 - odds * blur) / (1 + odds)};
+  }
+
+  double depth_of(double q, double t) const {
+    if (!(t > 0)) return deepest;
+    const double depth = std::log1p(std::min(q / (shallow * t), std::numeric_limits<double>::max()));
+    return blur > 0 ? std::min(depth, deepest) : depth;
+  }
 
   /// Both tables ask at the same depths, and one quadrature answers both.
   ChannelRisk risk(double depth) {
-    const double odds = odds_at(depth);
-    return risks.get(depth, [&] { return scaled.risk(odds / (1 + odds), 1 / (1 + odds)); });
+    return risks.get(depth, [&] { return scaled.risk(split(depth).q, split(depth).v); });
   }
 
   Channel scaled;
   bool even;  ///< then m_hat vanishes like q, and that factor is kept out of the table
+  double blur;
+  double shallow;
+  double deepest;  ///< with a blur, that of v = 0
   Memo<double, ChannelRisk> risks;
   Table log_shortfall;
   Table psi;
@@ -63,13 +102,15 @@ ChannelTable::ChannelTable(const Channel& channel, double power)
     noises.push_back({noise.share, (noise.variance - delta_) / (power + delta_)});
     key.insert(key.end(), {noises.back().share, noises.back().variance});
   }
+  const Activation activation = channel.activation().for_input_times(1 / std::sqrt(power + delta_));
   static Memo<std::tuple<std::string, std::vector<double>>, std::shared_ptr<const Shape>> shapes;
-  shape_ = shapes.get({channel.activation().name(), key},
-                      [&] { return std::make_shared<Shape>(Channel(channel.activation(), noises, 1)); });
+  shape_ =
+      shapes.get({activation.name(), key}, [&] { return std::make_shared<Shape>(Channel(activation, noises, 1)); });
+  delta_ += shape_->blur * (power + delta_);
 }
 
 double ChannelTable::shortfall(double q, double t) const {
-  const double tabulated = std::exp(shape_->log_shortfall(depth_of(q, t)));
+  const double tabulated = std::exp(shape_->log_shortfall(shape_->depth_of(q, t)));
   return shape_->even ? tabulated * (1 + t / q) : tabulated;
 }
 
@@ -83,7 +124,7 @@ double ChannelTable::z_error(double q, double v) const {
 double ChannelTable::psi(double q, double v) const {
   const double t = v + delta_;
   if (gaussian()) return t > 0 ? observed_ * std::log1p(q / t) / 2 : 0;
-  return observed_ * (shape_->psi(depth_of(q, t)) - shape_->psi(0));
+  return observed_ * (shape_->psi(shape_->depth_of(q, t)) - shape_->psi(0));
 }
 
 }  // namespace spinodal

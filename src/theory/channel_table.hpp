@@ -7,14 +7,16 @@
 namespace spinodal {
 
 /// A channel's m_hat, E_Z and Psi (docs/models.md, "Equations") for q + v = `power`, in tens of nanoseconds. Gaussian
-/// noise needs no table. Any other channel is scaled so that the power plus the least noise is 1; with one noise, a
-/// single table then serves every model.
+/// noise needs no table. Any other channel is scaled so that the power plus the least noise is 1; with one noise and
+/// two pieces, a single table then serves every model.
 class ChannelTable {
  public:
   ChannelTable(const Channel& channel, double power);
 
   const Channel& channel() const { return channel_; }
   bool gaussian() const { return !shape_; }
+
+  /// m_hat is at most that of a Gaussian noise of this variance. It counts some of what a random activation blurs.
   double least_noise() const { return delta_; }
 
   /// Infinite if v and the least noise are both 0.

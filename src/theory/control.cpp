@@ -1,6 +1,7 @@
 #include "theory/control.hpp"
 
 #include "model/keys.hpp"
+#include "model/model.hpp"
 #include "theory/bounds.hpp"
 #include "theory/continuation.hpp"
 #include "theory/layers/counting.hpp"
@@ -55,6 +56,7 @@ double detection_bound(const Parameters& parameters) {
 }
 
 double counting_bound(const Parameters& parameters) {
+  if (activation_of(parameters).random()) return kInfinity;
   const Parameters model = Reduction(without_least_noise(parameters)).model();
   if (!model.layers.empty()) return layered_counting(without_least_noise(model));
   const Equations equations(without_least_noise(model));

@@ -27,7 +27,9 @@ std::vector<Jump> jumps_at(Parameters parameters, double delta) {
 
 CriticalPoint search(const Parameters& parameters) {
   const double power = second_moments(parameters).z;
-  double smooth = kMostNoise * power * std::max(1.0, parameters.alpha / parameters.rho);
+  const Prior x = x_prior_of(parameters);
+  double smooth = kMostNoise * power * std::max(1.0, parameters.alpha * x.coarsest_scale() / x.second_moment());
+  while (!consistent(with(parameters, {{"delta", smooth}})) && smooth > kLeastNoise * power) smooth /= kStep;
   // A very sparse F, or a sparse X under |.|, is found with a jump at any noise.
   if (!jumps_at(parameters, smooth).empty()) return {.delta = kInfinity};
   while (jumps_at(parameters, smooth / kStep).empty()) {

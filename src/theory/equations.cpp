@@ -26,7 +26,8 @@ std::vector<Equations::Rows> row_tables(const Model& model, double power) {
   std::vector<Equations::Rows> rows;
   rows.reserve(model.rows.size());
   for (const RowClass& each : model.rows) rows.push_back({each.share, ChannelTable(each.channel, power)});
-  const double excess = rows.front().channel.least_noise() - rows.back().channel.least_noise();
+  const double excess =
+      model.rows.front().channel.noises().front().variance - model.rows.back().channel.noises().front().variance;
   if (excess == 0) return {{1, rows.front().channel}};
   if (excess > 0) std::swap(rows.front(), rows.back());
   return rows;

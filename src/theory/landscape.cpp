@@ -56,7 +56,7 @@ std::vector<LandscapePoint> landscape(const Parameters& parameters) {
   const double most = kOvershoot * parameters.alpha * equations.f_prior().second_moment() /
                       equations.rows().front().channel.least_noise();
   std::vector<LandscapePoint> points{at(0)};
-  double snr = kFaintSignal * std::min(x.density() / x.second_moment(), most);
+  double snr = kFaintSignal * std::min(1 / x.coarsest_scale(), most);
   while (snr < most && points.back().errors.x > kLeastError * x.second_moment()) {
     points.push_back(at(snr));
     snr *= std::exp(kStep);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/model.hpp"
+
 namespace spinodal {
 namespace {
 
@@ -12,7 +14,7 @@ double least_noise(const Parameters& p) {
 }  // namespace
 
 std::size_t noiseless_layers(const Parameters& parameters) {
-  if (least_noise(parameters) > 0) return 0;
+  if (least_noise(parameters) > 0 || activation_of(parameters).random()) return 0;
   const auto noisy = std::ranges::find_if(parameters.layers, [](const LayerParameters& l) { return l.delta > 0; });
   return 1 + static_cast<std::size_t>(noisy - parameters.layers.begin());
 }

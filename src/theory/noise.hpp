@@ -5,7 +5,7 @@
 namespace spinodal {
 
 /// How many layers in a row, from Y inward, have no noise. For Y it is enough that some of its entries have none,
-/// whether those are called plain or outlying.
+/// whether those are called plain or outlying. A random activation is a noise.
 std::size_t noiseless_layers(const Parameters& parameters);
 
 /// Whether the thresholds are where exact recovery sets in, and not the last jumps. That needs noiseless entries in Y

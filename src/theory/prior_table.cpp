@@ -10,7 +10,7 @@
 namespace spinodal {
 namespace {
 
-/// Outside this range of log s, the tabulated functions are straight to rounding.
+/// Outside this range of log s, the tabulated functions are straight to rounding. A wide prior begins lower.
 constexpr double kLowestLogSnr = -40;
 constexpr double kHighestLogSnr = 88;
 
@@ -19,7 +19,7 @@ constexpr double kLeastError = 1e-200;
 
 double exact_snr(const Prior& prior) {
   if (prior.information_dimension() > 0) return kInfinity;
-  double s = 256;
+  double s = 256 / prior.finest_scale();
   while (prior.risk(1.25 * s).error > kLeastError) s *= 1.25;
   return s;
 }
@@ -32,19 +32,20 @@ PriorTable::PriorTable(const Prior& prior)
       variance_(prior.variance()),
       normal_(prior.unit_normal()),
       exact_snr_(exact_snr(prior)),
+      lowest_log_snr_(kLowestLogSnr - std::log(std::max(prior.coarsest_scale(), 1.0))),
       log_odds_(
           [this](double log_s) {
             const double s = std::exp(log_s);
             const Risk exact = prior_.centred_risk(s);
             return std::log(exact.overlap / (s * exact.error));
           },
-          kLowestLogSnr, std::min(kHighestLogSnr, std::log(exact_snr_)), kTolerance),
-      information_([this](double log_s) { return prior_.information(std::exp(log_s)); }, kLowestLogSnr,
+          lowest_log_snr_, std::min(kHighestLogSnr, std::log(exact_snr_)), kTolerance),
+      information_([this](double log_s) { return prior_.information(std::exp(log_s)); }, lowest_log_snr_,
                    std::min(kHighestLogSnr, std::log(exact_snr_)), kTolerance, prior.density()) {}
 
 Risk PriorTable::centred_risk(double s, double log_s) const {
   if (s >= exact_snr_) return {0, variance_};
-  if (log_s < kLowestLogSnr) return prior_.centred_risk(s);
+  if (log_s < lowest_log_snr_) return prior_.centred_risk(s);
   const double odds = normal_ ? s : s * std::exp(log_odds_(log_s));
   const double error = variance_ / (1 + odds);
   return {error, odds < 1 ? odds * error : variance_ - error};
@@ -61,12 +62,12 @@ double PriorTable::snr(double odds) const {
 double PriorTable::information(double s) const {
   if (normal_) return 0.5 * std::log1p(s);
   const double log_s = std::log(std::min(s, exact_snr_));
-  return log_s < kLowestLogSnr ? s * prior_.variance() / 2 : information_(log_s);
+  return log_s < lowest_log_snr_ ? s * prior_.variance() / 2 : information_(log_s);
 }
 
 std::shared_ptr<const PriorTable> tabulate(const Prior& prior) {
   static Memo<std::tuple<double, double, std::string>, std::shared_ptr<const PriorTable>> tables;
-  return tables.get({prior.density(), prior.shift(), prior.law()},
+  return tables.get({prior.density(), prior.law().mean(), prior.name()},
                     [&] { return std::make_shared<const PriorTable>(prior); });
 }
 

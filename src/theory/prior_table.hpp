@@ -38,7 +38,8 @@ class PriorTable {
   double second_moment_;
   double variance_;
   bool normal_;
-  double exact_snr_;   ///< from here on the error is 0
+  double exact_snr_;  ///< from here on the error is 0
+  double lowest_log_snr_;
   Table log_odds_;     ///< log(centred overlap / (s error)) against log s, which gives both their digits
   Table information_;  ///< against log s
 };

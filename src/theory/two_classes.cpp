@@ -80,8 +80,10 @@ std::vector<LogPoint> starts_at_snr(const TwoClasses& system, const Problem& pro
     if (!start) throw LostCurve();
     starts.push_back(*start);
   };
-  // Only under |.| is F still partly known as s_X falls to 0, and then each class of a sparse F can be in three states.
-  if (!problem.equations.even() || problem.equations.f_prior().prior().density() == 1) {
+  // Only under |.| is F still partly known as s_X falls to 0, and then each class of a sparse F, or of one with
+  // several scales, can be in three states.
+  const Prior& f = problem.equations.f_prior().prior();
+  if (!problem.equations.even() || (f.density() == 1 && f.coarsest_scale() <= f.second_moment())) {
     add(find_rising_root(mismatch, 0, -kMostLogSnr, kMostLogSnr));
     return starts;
   }

@@ -89,3 +89,57 @@ def test_a_malformed_estimate_is_refused(cli, tmp_path, generate, matrices, caus
 def test_a_bad_request_writes_no_instance(cli, tmp_path, words, cause):
     assert cause in cli("generate", *MODEL, *words, "-o", "instance.h5", status=2).stderr
     assert not list(tmp_path.iterdir())
+
+
+MIXTURE = ["x_prior=mine", "priors.mine.weights=[0.5, 0.3, 0.2]", "priors.mine.means=[-1, 0.5, 2]",
+           "priors.mine.variances=[0, 0.25, 0]"]
+DOOR = ["activation=door", "activations.door.edges=[-0.7, 0.7]", "activations.door.values=[0.1, -1, 0.1]"]
+
+
+def test_an_instance_follows_and_carries_its_definitions(generate):
+    data, keys = generate("alpha=2", "pi=8", "delta=0", "rho=0.5", *MIXTURE, *DOOR, "activations.idle.kind=poisson")
+    assert [np.mean(data["X"] == value) for value in (0, -1, 2)] == pytest.approx([0.5, 0.25, 0.1], abs=0.015)
+    rest = data["X"][~np.isin(data["X"], (0, -1, 2))]
+    assert (rest.mean(), rest.var()) == pytest.approx((0.5, 0.25), abs=0.04)
+    assert np.array_equal(data["Y"], np.where(abs(data["F"] @ data["X"]) < 0.7 * np.sqrt(40), -1, 0.1))
+    assert (keys["x_prior"], list(keys["priors.mine.means"])) == ("mine", [-1, 0.5, 2])
+    assert {name for name in keys if name.startswith("activations.")} == {
+        "activations.door.kind", "activations.door.edges", "activations.door.values"}
+
+
+@pytest.mark.parametrize("kind, mean, variance", [
+    ("logistic", lambda a: np.tanh(a / 2), lambda a: 1 - np.tanh(a / 2) ** 2), ("poisson", np.exp, np.exp)])
+def test_a_random_activation_has_its_mean_and_variance_wherever_y_is_seen(generate, kind, mean, variance):
+    data, _ = generate("alpha=4", "pi=8", "delta=0", "observed=0.5", "activation=g", f"activations.g.kind={kind}",
+                       "activations.g.gain=0.8", "activations.g.bias=1")
+    argument = 0.8 * data["F"] @ data["X"] / np.sqrt(40) + 1
+    scores = (data["Y"] - mean(argument)) / np.sqrt(variance(argument))
+    assert (np.nanmean(scores), np.nanvar(scores)) == pytest.approx((0, 1), abs=0.05)
+
+
+@pytest.mark.parametrize("one, other", [
+    (MIXTURE, ["x_prior=b", "priors.b.weights=[0.2, 0.5, 0.3]", "priors.b.means=[2, -1, 0.5]",
+               "priors.b.variances=[0, 0, 0.25]"]),
+    (DOOR, [word.replace("door", "gate") for word in DOOR]),
+    (["rho=0.25"], ["x_prior=b", "priors.b.weights=[0.75, 0.25]", "priors.b.variances=[0, 1]"]),
+    (["activation=sign"], ["activation=b", "activations.b.edges=[0]", "activations.b.values=[-1, 1]"]),
+    (["activation=poisson"], ["activation=b", "activations.b.kind=poisson", *MIXTURE[1:]])])
+def test_an_instance_depends_on_what_a_definition_is_and_not_on_its_name(generate, one, other):
+    first, second = (generate("alpha=1", "pi=2", "delta=0.1", *words)[0] for words in (one, other))
+    assert all(np.array_equal(first[name], second[name]) for name in "FXY")
+
+
+def test_one_name_for_two_priors_gives_unrelated_instances(generate):
+    first, second = (generate(*MODEL, "x_prior=a", "priors.a.weights=[1]", f"priors.a.variances=[{variance}]")[0]
+                     for variance in (2, 3))
+    assert abs(np.mean(first["F"] * second["F"])) < 0.15
+
+
+@pytest.mark.parametrize("words, free", [
+    (DOOR, True),
+    ([*DOOR[:2], "activations.door.values=[1, 0, 2]"], False),
+    ([*DOOR, "x_prior=a", "priors.a.weights=[0.75, 0.25]", "priors.a.means=[-1, 3]", "priors.a.variances=[0, 0]"],
+     False)])
+def test_the_sign_of_a_sample_is_free_only_if_the_activation_and_the_prior_both_hide_it(generate, score, words, free):
+    x = generate("alpha=2", "pi=1", "delta=0", "eta=0", *words)[0]["X"]
+    assert score(X=x * (-1) ** np.arange(40))["mse_x"] == pytest.approx(0 if free else 2 * np.mean(x[:, 1::2] ** 2))

@@ -4,6 +4,7 @@
 
 #include "learn/amp/cpu/kernels.hpp"
 #include "learn/planting.hpp"
+#include "learn/vector_targets.hpp"
 #include "model/prior.hpp"
 #include "numerics/products.hpp"
 #include "numerics/vectors.hpp"
@@ -50,18 +51,6 @@ void check_undamped_trace(const std::string& text, Index atoms, int count, int s
     BOOST_TEST_INFO("step " << step);
     BOOST_TEST(off(mean[step], predicted[step].x) < allowed);
   }
-}
-
-/// Runs the action with each instruction set of this CPU, the one without vectors first.
-template <class Action>
-void on_every_target(Action action) {
-  const std::vector<std::int64_t> targets = amp::vector_targets();
-  for (auto target = targets.rbegin(); target != targets.rend(); ++target) {
-    BOOST_TEST_INFO_SCOPE("target " << *target);
-    amp::use_vector_target(*target);
-    action();
-  }
-  amp::use_vector_target(0);
 }
 
 template <class T>

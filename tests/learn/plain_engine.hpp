@@ -57,7 +57,7 @@ class PlainEngine final : public amp::Engine {
     strength_ = from_f.power;
 
     // (3)
-    const Prior prior(graph_.model.x_prior.law(), options.x_density.value_or(graph_.model.x_prior.density()));
+    const Prior prior = graph_.model.x_prior.with_density(options.x_density.value_or(graph_.model.x_prior.density()));
     const double scale = options.x_scale;
     Matrix variances(y_.cols(), level_.atoms);
     for (Index k = 0; k < level_.atoms; ++k) {

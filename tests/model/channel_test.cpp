@@ -14,14 +14,23 @@ using namespace spinodal;
 
 namespace {
 
-/// Every registered activation: without noise, with noise, and with outliers and missing entries.
+/// Every registered activation, and some of each kind that a user can define: without noise, with noise, and with
+/// outliers and missing entries.
 template <class Check>
 void for_every_channel(Check check) {
-  for (const std::string& name : activation_names()) {
-    const Activation g(name);
+  std::vector<Activation> all;
+  for (const std::string& name : output_activation_names()) all.emplace_back(name);
+  for (const ActivationParameters& defined : {ActivationParameters{"steps", {-0.5, 0, 0.1, 0.5}, {-3, -1, 0, 1, 3}},
+                                              {"steps", {-0.7, 0.7}, {1, -1, 1}},
+                                              {"steps", {-1, 0.1, 0.3}, {0, 1, 0, 1}},
+                                              {.kind = "logistic", .gain = 20, .bias = -2},
+                                              {.kind = "poisson", .gain = 0.5, .bias = 4}}) {
+    all.emplace_back(defined);
+  }
+  for (const Activation& g : all) {
     for (const Channel& channel :
          {Channel(g, {{1, 0}}, 1), Channel(g, {{1, 0.05}}, 1), Channel(g, {{0.8, 0.01}, {0.2, 1}}, 0.7)}) {
-      BOOST_TEST_CONTEXT(name << ", noise " << channel.noises()[0].variance) { check(channel); }
+      BOOST_TEST_CONTEXT(g.name() << ", noise " << channel.noises()[0].variance) { check(channel); }
     }
   }
 }

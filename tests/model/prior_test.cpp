@@ -13,15 +13,20 @@ using namespace spinodal;
 
 namespace {
 
-/// Every registered law, dense and sparse, so that a new one is tested as soon as it is in the table.
+/// Every registered law, dense and sparse, so that a new one is tested as soon as it is in the table; and mixtures.
 template <class Check>
 void for_every_prior(Check check) {
   std::vector<Prior> priors{{"gaussian", 1, 0.7}, {"gaussian", 0.3, -2}};
   for (const std::string& law : law_names()) {
     for (const double density : {1.0, 0.2, 0.001}) priors.emplace_back(law, density);
   }
+  for (const Mixture& mixture : {Mixture{{0.9, 0.1}, {}, {0.01, 9}},
+                                 {{0.5, 0.3, 0.2}, {-1, 0.5, 2}, {0, 0.25, 0}},
+                                 {{0.75, 0.25}, {-0.5, 1.5}, {0, 0}}}) {
+    for (const double density : {1.0, 0.2}) priors.emplace_back(mixture, density);
+  }
   for (const Prior& prior : priors) {
-    BOOST_TEST_CONTEXT(prior.law() << ", density " << prior.density() << ", shift " << prior.shift()) { check(prior); }
+    BOOST_TEST_CONTEXT(prior.name() << ", density " << prior.density() << ", mean " << prior.mean()) { check(prior); }
   }
 }
 
@@ -114,7 +119,9 @@ BOOST_AUTO_TEST_CASE(error_and_overlap_add_up_to_the_second_moment) {
 
 BOOST_AUTO_TEST_CASE(the_tails_follow_the_known_limits) {
   for_every_prior([](const Prior& prior) {
-    BOOST_CHECK_SMALL(1e24 * prior.risk(1e24).error - prior.information_dimension(), 1e-8 * prior.density());
+    for (const double s : {1e24, 1e38}) {
+      BOOST_CHECK_SMALL(s * prior.risk(s).error - prior.information_dimension(), 1e-8 * prior.density());
+    }
     if (prior.mean() == 0)
       BOOST_CHECK_CLOSE_FRACTION(prior.risk(1e-12).overlap, 1e-12 * std::pow(prior.variance(), 2), 1e-8);
     for (const double b : {-1e12, -1e3, 1e3, 1e12}) {

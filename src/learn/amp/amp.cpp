@@ -17,8 +17,9 @@ constexpr double kUsualSettleSteps = 200;
 
 Demand one_layer_demand(const Parameters& parameters, const Shape& shape, const Assignments& settings, Start start) {
   constexpr double kFlopsPerSecond = 50e9;
-  constexpr double kKernelSeconds = 1.5e-9;  // for an entry in a vector kernel
-  constexpr double kGeneralSeconds = 40e-9;  // for an entry of any other prior or channel
+  constexpr double kKernelSeconds = 1.5e-9;    // for an entry in a vector kernel
+  constexpr double kGeneralSeconds = 40e-9;    // for an entry of any other prior or channel
+  constexpr double kIntegralSeconds = 200e-9;  // for one that takes a quadrature
   constexpr double kUsualSearchSteps = 2000;
   const Model model(parameters);
   const Budget budget = budget_for(parameters, settings, start);
@@ -27,9 +28,12 @@ Demand one_layer_demand(const Parameters& parameters, const Shape& shape, const 
   const auto p = static_cast<double>(shape.p);
   const double word =
       precision_for(model, least_noise(model), second_moments(parameters).z) == Precision::float64 ? 8 : 4;
+  const Channel& channel = model.channel(true);
+  const double y_seconds = channel.gaussian() || channel.activation().steps() ? kKernelSeconds
+                           : channel.activation().random()                    ? kIntegralSeconds
+                                                                              : kGeneralSeconds;
   const double step = (parameters.eta == 0 ? 4 : 6) * n * r * p / kFlopsPerSecond +
-                      r * p * (model.x_prior.gauss_bernoulli() ? kKernelSeconds : kGeneralSeconds) +
-                      n * p * (model.channel(true).gaussian() ? kKernelSeconds : kGeneralSeconds);
+                      r * p * (model.x_prior.parts().empty() ? kGeneralSeconds : kKernelSeconds) + n * p * y_seconds;
   const double searching = std::min(static_cast<double>(budget.search), kUsualSearchSteps);
   const double left = static_cast<double>(budget.total) - searching;
   const double settling = std::get<double>(settings.at("tolerance")) > 0 ? std::min(left, kUsualSettleSteps) : left;

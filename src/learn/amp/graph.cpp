@@ -12,8 +12,8 @@ FactorGraph::FactorGraph(const LearningProblem& problem, const Parameters& belie
   const Observation& seen = problem.seen;
   std::vector<Index> sizes = believed.layers.empty() ? std::vector<Index>() : shape_of(seen.model, seen.atoms).hidden;
   sizes.push_back(seen.atoms);
-  levels.push_back({seen.y.rows(), sizes.front(), model.f_prior, seen.f_copy, believed.eta,
-                    Activation(believed.activation), believed.delta});
+  levels.push_back({seen.y.rows(), sizes.front(), model.f_prior, seen.f_copy, believed.eta, activation_of(believed),
+                    believed.delta});
   for (std::size_t k = 0; k < believed.layers.size(); ++k) {
     const LayerParameters& layer = believed.layers[k];
     levels.push_back({sizes[k], sizes[k + 1], Prior("gaussian", 1), seen.inner_f_copy.at(k), layer.eta,
@@ -24,6 +24,7 @@ FactorGraph::FactorGraph(const LearningProblem& problem, const Parameters& belie
   for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
     level->input = input;
     level->power = level->f_prior.second_moment() * input.second();
+    if (level + 1 == levels.rend()) break;
     const HiddenPosterior unheard = hidden_posterior(level->activation, 0, level->power + level->delta, 0, 0);
     input = {unheard.mean, unheard.variance};
   }

@@ -40,7 +40,7 @@ bool replaces_at(std::int64_t step, std::int64_t annealed_steps) {
 Matrix first_atoms(const LearningProblem& problem, const Model& model, const Em& em) {
   const double x_mean = em.scale() * model.x_prior.mean();
   const auto atoms = static_cast<double>(problem.seen.atoms);
-  Matrix rows = transposed(problem.seen.y);
+  Matrix rows = transposed(as_numbers(problem.seen.y, problem.model));
   std::vector<double> means(rows.cols());
   for (Index i = 0; x_mean != 0 && i < rows.cols(); ++i) {
     for (const double entry : rows.col(i)) means[i] += std::isnan(entry) ? 0 : entry;

@@ -15,7 +15,7 @@ namespace {
 constexpr double kLeastVariance = 1e-22;
 constexpr double kDivergedPower = 1e6;
 
-/// A channel that gives no real numbers informs only through entries near its jump, so V must leave about this many
+/// A step function informs only through entries near its jumps, so V must leave about this many
 /// of them in each sample. It need never be above that share of the second moment.
 constexpr double kEntriesNearJump = 8;
 constexpr double kMostVarianceForJump = 0.01;
@@ -78,8 +78,8 @@ Iteration::Iteration(const LearningProblem& problem, const Belief& f, const Beli
 
 double Iteration::least_variance() const {
   const double rounding = kLeastVariance * em_.power();
-  if (model_.channel(false).activation().information_dimension() > 0) return rounding;
-  const double width = kEntriesNearJump / static_cast<double>(z_.rows());
+  const double jumps = model_.channel(false).activation().jumps(em_.power() + em_.noise());
+  const double width = kEntriesNearJump / (jumps * static_cast<double>(z_.rows()));
   return std::max(rounding, std::min(width * width, kMostVarianceForJump) * em_.power() - em_.noise());
 }
 

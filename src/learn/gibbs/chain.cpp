@@ -67,7 +67,7 @@ bool Chain::sweep(double delta) {
 
 bool Chain::redraw_values(double delta) {
   Matrix slope = product(whole(state_.f).t(), whole(state_.residual), 1 / (root_atoms_ * delta));
-  const double mean = target_.x_prior.shift();
+  const double mean = target_.x_prior.law().mean();
   for (Index i = 0; i < slope.size(); ++i) slope.data()[i] += mean - state_.x.data()[i];
   const Conditional conditional{.design = state_.f,
                                 .seen = seen_,
@@ -98,7 +98,7 @@ bool Chain::redraw_f(double delta) {
 
 void Chain::rescale_atoms() {
   const Belief& prior = target_.f_prior;
-  const double mean = target_.x_prior.shift();
+  const double mean = target_.x_prior.law().mean();
   const auto rows = static_cast<double>(state_.f.rows());
   const Index atoms = state_.f.cols();
   std::vector<AtomSums> sums(atoms);

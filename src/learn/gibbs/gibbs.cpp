@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -192,13 +194,17 @@ std::optional<Estimate> Sampling::estimate() {
 
 std::optional<std::string> objection(const Parameters& model, Start /*start*/) {
   if (!model.layers.empty()) return "gibbs has no hidden layers; use amp";
-  if (model.activation != "linear") return "gibbs needs activation = \"linear\"; use amp for the others";
-  if (model.outlier_share > 0) return "gibbs needs one noise variance; set outlier_share = 0, or use amp";
-  if (model.f_prior != "gaussian" || model.f_rho < 1) {
-    return "gibbs needs f_prior = \"gaussian\" and f_rho = 1; use amp for the others";
+  const Model parts(model);
+  if (!parts.channel(false).activation().linear()) {
+    return fmt::format(R"(gibbs needs activation = "linear"; use amp for "{}")", model.activation);
   }
-  if (model.x_prior != "gaussian" && model.x_prior != "binary") {
-    return R"(gibbs needs x_prior = "gaussian" or "binary"; use amp for the others)";
+  if (model.outlier_share > 0) return "gibbs needs one noise variance; set outlier_share = 0, or use amp";
+  if (!parts.f_prior.standard_normal()) {
+    return fmt::format(R"(gibbs needs f_prior = "gaussian" and f_rho = 1; use amp for "{}" with f_rho = {})",
+                       model.f_prior, model.f_rho);
+  }
+  if (!parts.x_prior.unit_normal_law() && parts.x_prior.name() != "binary") {
+    return fmt::format(R"(gibbs needs x_prior = "gaussian" or "binary"; use amp for "{}")", model.x_prior);
   }
   if (model.delta < kLeastNoise * second_moments(model).z) {
     return "gibbs needs noise, with a delta of at least 1e-12 of the power of Z; raise it, or use amp";
@@ -217,8 +223,9 @@ Demand demand(const Parameters& model, const Shape& shape, const Assignments& se
   const auto own_factor = [&](double size, double rows) {
     return 1e-6 + size * size * (3e-9 + 0.05e-9 * size + (complete ? 0 : 2 * rows / 25e9));
   };
-  const double values =
-      model.x_prior == "binary" || (complete && model.rho == 1) ? 0 : p * own_factor(model.rho * r, n);
+  const double values = x_prior_of(model).information_dimension() == 0 || (complete && model.rho == 1)
+                            ? 0
+                            : p * own_factor(model.rho * r, n);
   const double rows = model.eta == 0 ? 0 : (complete ? 2 : n) * own_factor(r, p);
   return {.seconds = usual_steps * (r * p * (20e-9 + 0.5e-9 * n + 4 * r / 25e9) + values + rows),
           .bytes = 8 * (9 * n * p + 8 * r * p + 12 * n * r + 4 * r * r),

@@ -22,7 +22,7 @@ using Lanes = std::array<double, kTile>;
 class GaussianSite {
  public:
   GaussianSite(const Prior& prior, double a)
-      : mean_(prior.shift()),
+      : mean_(prior.law().mean()),
         variance_(1 / (1 + a)),
         log_off_(std::log((1 - prior.density()) / prior.density() * std::sqrt(1 + a)) + mean_ * mean_ / 2) {}
 

@@ -2,9 +2,8 @@
 
 #include <cmath>
 
-#include "model/activation.hpp"
 #include "model/keys.hpp"
-#include "model/prior.hpp"
+#include "model/model.hpp"
 
 namespace spinodal {
 namespace {
@@ -19,7 +18,7 @@ Freedom freedom_through(const Activation& g) {
 }  // namespace
 
 Symmetry symmetry_of(const Parameters& parameters) {
-  std::vector<Activation> activations{Activation(parameters.activation)};
+  std::vector<Activation> activations{activation_of(parameters)};
   std::vector<bool> unknown{std::isinf(parameters.eta)};
   for (const LayerParameters& layer : parameters.layers) {
     activations.emplace_back(layer.activation);
@@ -33,17 +32,16 @@ Symmetry symmetry_of(const Parameters& parameters) {
     const bool pinned = !unknown[k] || (k < innermost && !unknown[k + 1]);
     const Freedom free = k < innermost ? freedom_through(activations[k + 1]) : Freedom::scale;
     symmetry.columns.push_back(pinned ? Freedom::none : free);
-    symmetry.row_signs.push_back(unknown[k] && activations[k].even());
+    symmetry.row_signs.push_back(unknown[k] && activations[k].even() &&
+                                 (k > 0 || f_prior_of(parameters).law().symmetric()));
     symmetry.rotation.push_back(rotation_free(parameters, k));
   }
 
-  const Prior x_prior(parameters.x_prior, parameters.rho, parameters.x_mean);
-
-  // The sign of a sample passes outward through odd activations, and is lost at an even one. Every centred prior is
-  // symmetric; any other tells the sign.
+  // The sign of a sample passes outward through odd activations, and is lost at an even one. A prior that is not
+  // symmetric tells it.
   std::size_t k = innermost;
   while (k > 0 && odd(activations[k])) --k;
-  symmetry.x_column_signs = x_prior.mean() == 0 && activations[k].even();
+  symmetry.x_column_signs = x_prior_of(parameters).law().symmetric() && activations[k].even();
   symmetry.z_column_signs = symmetry.x_column_signs && k == 0;
   return symmetry;
 }

@@ -12,8 +12,8 @@ class BinaryLaw final : public Law {
  public:
   double mean() const override { return 0; }
   double second_moment() const override { return 1; }
-  double quantile(double u) const override { return u < 0.5 ? -1 : 1; }
-  std::vector<double> values() const override { return {-1, 1}; }
+  double sample(double u) const override { return u < 0.5 ? -1 : 1; }
+  std::vector<Part> parts() const override { return {{0.5, -1, 0}, {0.5, 1, 0}}; }
 
   Tilted tilt(double a, double b) const override {
     const double odds = std::exp(-2 * std::abs(b));  // of the less likely sign

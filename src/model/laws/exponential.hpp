@@ -13,7 +13,7 @@ class ExponentialLaw final : public Law {
  public:
   double mean() const override { return 1 / kRate; }
   double second_moment() const override { return 1; }
-  double quantile(double u) const override { return -std::log1p(-u) / kRate; }
+  double sample(double u) const override { return -std::log1p(-u) / kRate; }
 
   Tilted tilt(double a, double b) const override {
     const double width = 1 / std::sqrt(a);

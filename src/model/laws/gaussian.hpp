@@ -14,7 +14,8 @@ class GaussianLaw final : public Law {
 
   double mean() const override { return mean_; }
   double second_moment() const override { return 1 + mean_ * mean_; }
-  double quantile(double u) const override { return mean_ + normal_quantile(u); }
+  double sample(double u) const override { return mean_ + normal_quantile(u); }
+  std::vector<Part> parts() const override { return {{1, mean_, 1}}; }
 
   Tilted tilt(double a, double b) const override {
     const double v = 1 / (1 + a);

@@ -11,7 +11,7 @@ class LaplaceLaw final : public Law {
  public:
   double mean() const override { return 0; }
   double second_moment() const override { return 1; }
-  double quantile(double u) const override { return u < 0.5 ? -half_.quantile(1 - 2 * u) : half_.quantile(2 * u - 1); }
+  double sample(double u) const override { return u < 0.5 ? -half_.sample(1 - 2 * u) : half_.sample(2 * u - 1); }
 
   Tilted tilt(double a, double b) const override {
     Tilted negative = half_.tilt(a, -b);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/outputs/output.hpp"
 #include "numerics/vectors.hpp"
 
 namespace spinodal::amp {
@@ -73,6 +74,10 @@ class Peeling final : public Initializer {
 
     scale_ = std::sqrt(second_moments(seen_.model).x / level.input.second());
     if (level.activation.information_dimension() > 0) rescale(scale_, seen_.y.values());
+    if (const DiscreteOutput* output = level.activation.discrete()) {
+      seen_.model.activation = "scaled";
+      seen_.model.activations = {{"scaled", for_input_times(output->definition(), scale_)}};
+    }
     seen_.model.delta *= scale_ * scale_;
     seen_.model.outlier_delta *= scale_ * scale_;
     learner_ = one_layer_(problem_.emplace(
@@ -113,7 +118,8 @@ std::vector<Parameters> stand_ins(const Parameters& model) {
                       .eta = layer.eta,
                       .x_prior = model.x_prior,
                       .x_mean = model.x_mean,
-                      .activation = layer.activation});
+                      .activation = layer.activation,
+                      .priors = model.priors});
     Parameters& outer = levels[levels.size() - 2];
     outer.alpha /= layer.width;
     outer.pi /= layer.width;

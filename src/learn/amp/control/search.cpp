@@ -1,7 +1,6 @@
 #include "learn/amp/control/search.hpp"
 
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "learn/amp/control/damping.hpp"
@@ -12,6 +11,7 @@
 #include "learn/dictionary/replacement.hpp"
 #include "learn/score/matching.hpp"
 #include "model/keys.hpp"
+#include "model/mixture_risk.hpp"
 #include "numerics/vectors.hpp"
 
 namespace spinodal::amp {
@@ -62,8 +62,9 @@ class Search final : public Initializer {
              .damping = {problem_.setting("damping"), 0, em.power(), schedule_.damping},
              .patience = {schedule_.patience, samples() / static_cast<double>(problem_.seen.atoms)}} {
     const Observation& seen = problem_.seen;
-    best_ =
-        graph.basis.coordinates(seen.f_copy.empty() ? sample_atoms(seen.y, seen.atoms, problem_.seed) : seen.f_copy);
+    best_ = graph.basis.coordinates(seen.f_copy.empty()
+                                        ? sample_atoms(as_numbers(seen.y, problem_.model), seen.atoms, problem_.seed)
+                                        : seen.f_copy);
     restart();
   }
 
@@ -86,7 +87,7 @@ class Search final : public Initializer {
   Initialization finish() override {
     engine_.reset();
     const Matrix& copy = problem_.seen.f_copy;
-    if (!copy.empty()) best_ = in_order_of(graph_.basis.coordinates(copy), best_, x_prior_.mean() == 0);
+    if (!copy.empty()) best_ = in_order_of(graph_.basis.coordinates(copy), best_, x_prior_.law().symmetric());
     return {.em = now_.best_em,
             .starts = {{.f = {std::move(best_), 0}, .input = {.variance = x_prior_.variance()}}},
             .unreliable = copy.empty() && !now_.patience.best_locked()};
@@ -240,12 +241,15 @@ class Search final : public Initializer {
     return begin_cooling();
   }
 
-  /// Each atom has the sign that gives its row of X a mean of the same sign as the prior's.
+  /// Each atom has the sign that gives its row of X a mean of the same sign as the prior's, or else a third moment.
   Matrix oriented_dictionary() const {
     Matrix f = engine_->dictionary();
-    for (Index k = 0; k < f.cols() && x_prior_.mean() != 0; ++k) {
-      const std::vector<double> codes = engine_->codes(k);
-      if (std::accumulate(codes.begin(), codes.end(), 0.0) * x_prior_.mean() < 0) rescale(-1, f.col(k));
+    const bool centred = x_prior_.mean() == 0;
+    const double moment = centred ? third_moment_of(x_prior_.parts()) : x_prior_.mean();
+    for (Index k = 0; k < f.cols() && !x_prior_.law().symmetric(); ++k) {
+      double sum = 0;
+      for (const double code : engine_->codes(k)) sum += centred ? code * code * code : code;
+      if (sum * moment < 0) rescale(-1, f.col(k));
     }
     return f;
   }

@@ -38,7 +38,7 @@ constexpr double kWild = 4;
 double noise_floor(const FactorGraph& graph, Precision precision) {
   if (graph.levels.size() > 1) return kLayerNoiseFloor;
   const Level& level = graph.levels.front();
-  if (graph.model.x_prior.information_dimension() == 0 && level.activation.information_dimension() == 0) {
+  if (graph.model.x_prior.information_dimension() == 0 && level.activation.steps()) {
     return kDiscreteFloor / static_cast<double>(level.atoms);
   }
   return precision == Precision::float32 ? kSingleFloor : kDoubleFloor;
@@ -67,8 +67,8 @@ StepStatistics furthest_from_rest(const std::vector<StepStatistics>& layers, con
 }  // namespace
 
 Precision precision_for(const Model& model, double noise, double power) {
-  const bool resolves = model.channel(false).activation().information_dimension() > 0;
-  return resolves && noise < kLeastSingleNoise * power ? Precision::float64 : Precision::float32;
+  const Activation& g = model.channel(false).activation();
+  return !g.steps() && noise + g.blur(power) < kLeastSingleNoise * power ? Precision::float64 : Precision::float32;
 }
 
 Settling::Settling(const FactorGraph& graph, Backend backend, const Initialization& initial, std::int64_t last_step)

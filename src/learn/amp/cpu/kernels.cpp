@@ -1,8 +1,13 @@
 #include "learn/amp/cpu/kernels.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <limits>
 #include <type_traits>
 #include <utility>
+
+#include "model/definitions.hpp"
 
 // Highway compiles this file once for each instruction set. SVE's vectors have no operators, so ARM uses NEON.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
@@ -13,70 +18,12 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include "learn/amp/cpu/lanes_inl.hpp"
+#include "learn/amp/cpu/posteriors_inl.hpp"
+#include "learn/amp/cpu/steps_inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace spinodal::amp::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-template <class T>
-using Tag = hn::CappedTag<T, kLaneMultiple>;
-
-template <class T>
-HWY_INLINE Index width() {
-  return static_cast<Index>(hn::Lanes(Tag<T>()));
-}
-
-template <class T>
-HWY_INLINE auto load(const T* from) {
-  return hn::Load(Tag<T>(), from);
-}
-
-template <class T>
-HWY_INLINE auto all(T value) {
-  return hn::Set(Tag<T>(), value);
-}
-
-template <class T, class V>
-HWY_INLINE void store(T* to, V value) {
-  hn::Store(value, Tag<T>(), to);
-}
-
-template <class V>
-HWY_INLINE auto sum(V value) {
-  return hn::GetLane(hn::SumOfLanes(hn::DFromV<V>(), value));
-}
-
-/// 1 / sqrt(x). On x86 a root and a division would cost more than all the rest of the denoiser.
-template <class T, class V>
-HWY_INLINE V inverse_root(V x) {
-  if constexpr (std::is_same_v<T, float> && HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4) {
-    const V guess = hn::ApproximateReciprocalSqrt(x);
-    return guess * hn::NegMulAdd(all(T{0.5}) * x * guess, guess, all(T{1.5}));
-  } else {
-    return all(T{1}) / hn::Sqrt(x);
-  }
-}
-
-/// height exp(-x / 2) for x >= 0, and not below a floor at which it no longer matters and cannot become denormal. In
-/// single precision this takes half the instructions of Highway's Exp, for a relative error of 3e-7 + 1e-7 |x|.
-template <class T, class V>
-HWY_INLINE V bell(V x, T height) {
-  if constexpr (std::is_same_v<T, float>) {
-    constexpr float kLog2E = 1.44269504F;
-    constexpr float kRounder = 12582912 + 127;  // 1.5 2^23 leaves a whole number in the low bits; 127 is the bias
-    const V power = hn::Max(x * all(-kLog2E / 2), all(-80.0F));
-    const V shifted = power + all(kRounder);
-    const V rest = power - (shifted - all(kRounder));
-    V series = all(height * 0.00132669704F);
-    for (const float coefficient : {0.00967545975F, 0.0555074262F, 0.240221218F, 0.693146949F, 1.00000007F}) {
-      series = hn::MulAdd(series, rest, all(height * coefficient));
-    }
-    const auto exponent = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Tag<T>>(), shifted));
-    return series * hn::BitCast(Tag<T>(), exponent);
-  } else {
-    return all(height) * hn::Exp(Tag<T>(), hn::Max(x * all(-0.5), all(-200.0)));
-  }
-}
 
 // Each kernel copies its job, since the compiler must otherwise assume that a store changes the job's pointers.
 
@@ -186,66 +133,6 @@ void tally(const TallyJob<T>& given) {
   }
 }
 
-/// With v = 1 / (a + 1 / slab) and m = b v, the odds against x being active are
-/// (1 - density) / density sqrt(slab / v) exp(-b m / 2).
-template <class T>
-Activity gauss_bernoulli(const DenoiseJob<T>& given) {
-  const DenoiseJob<T> job = given;
-  const T prior_odds = (1 - job.density) / job.density * std::sqrt(job.slab);
-  const auto slab_a = all(1 / job.slab);
-  const Index size = std::ssize(job.a);
-  // In one loop, the chain of dependent operations would be too long for the CPU to overlap its turns. Between the
-  // loops, `variance` holds sqrt(v) and `mean` holds the exponent, and then the odds times sqrt(v).
-  for (Index at = 0; at < size; at += width<T>()) {
-    const auto root_v = inverse_root<T>(load(job.a.data() + at) + slab_a);
-    const auto score = load(job.b + at) * root_v;
-    store(job.variance + at, root_v);
-    store(job.mean + at, score * score);
-  }
-  for (Index at = 0; at < size; at += width<T>()) store(job.mean + at, bell(load(job.mean + at), prior_odds));
-  auto active = all(T{0});
-  auto power = all(T{0});
-  for (Index at = 0; at < size; at += width<T>()) {
-    const auto root_v = load(job.variance + at);
-    const auto against = load(job.mean + at);
-    const auto v = root_v * root_v;
-    const auto m = load(job.b + at) * v;
-    const auto norm = all(T{1}) / (root_v + against);
-    const auto on = root_v * norm;
-    const auto mean = on * m;
-    const auto variance = hn::MulAdd(against * norm * mean, m, on * v);
-    store(job.mean + at, mean);
-    store(job.variance + at, variance);
-    active = active + on;
-    power = power + hn::MulAdd(mean, mean, variance);
-  }
-  return {.active = sum(active), .power = sum(power)};
-}
-
-template <class T>
-void normal(const NormalJob<T>& given) {
-  const NormalJob<T> job = given;
-  for (Index k = 0, at = 0; k < job.mean.lines; ++k) {
-    for (Index l = 0; l < job.mean.lanes; l += width<T>(), at += width<T>()) {
-      const auto variance = all(T{1}) / (all(T{1}) + load(job.lane_a + l) + load(job.a + at));
-      store(job.variance + at, variance);
-      store(job.mean.data + at, variance * load(job.b + at));
-    }
-  }
-}
-
-template <class T>
-void gaussian_noise(const RespondJob<T>& given) {
-  const RespondJob<T> job = given;
-  for (Index at = 0; at < std::ssize(job.y); at += width<T>()) {
-    const auto y = load(job.y.data() + at);
-    const auto unseen = hn::IsNaN(y);
-    const auto h = all(T{1}) / (all(job.noise) + load(job.v + at));
-    store(job.g + at, hn::IfThenZeroElse(unseen, (y - load(job.omega + at)) * h));
-    store(job.h + at, hn::IfThenZeroElse(unseen, h));
-  }
-}
-
 template <class T>
 void sphere(const SphereJob<T>& given) {
   const SphereJob<T> job = given;
@@ -282,9 +169,9 @@ void add_momentum(const MomentumJob<T>& given) {
 }
 
 template <class T>
-constexpr Kernels<T> kTable{predict<T>,     absorb<T>,          damp<T>,   add_self_field<T>, precision<T>,
-                            tally<T>,       gauss_bernoulli<T>, normal<T>, gaussian_noise<T>, sphere<T>,
-                            add_momentum<T>};
+constexpr Kernels<T> kTable{predict<T>, absorb<T>,          damp<T>,    add_self_field<T>, precision<T>,
+                            tally<T>,   gauss_bernoulli<T>, mixture<T>, normal<T>,         gaussian_noise<T>,
+                            sphere<T>,  add_momentum<T>};
 
 const Kernels<float>* single_kernels() { return &kTable<float>; }
 const Kernels<double>* double_kernels() { return &kTable<double>; }
@@ -297,6 +184,9 @@ namespace spinodal::amp {
 
 HWY_EXPORT(single_kernels);
 HWY_EXPORT(double_kernels);
+HWY_EXPORT(steps);
+
+void respond_to_steps(const StepsJob& job) { HWY_DYNAMIC_DISPATCH(steps)(job); }
 
 template <>
 const Kernels<float>& kernels() {

@@ -4,8 +4,10 @@
 #include <span>
 #include <vector>
 
+#include "learn/amp/cpu/levels.hpp"
 #include "learn/amp/cpu/panels.hpp"
 #include "learn/em.hpp"
+#include "model/channel.hpp"
 
 /// The entrywise work of a step. In the comments l is a lane and k a line; a pointer named lane_* has an entry for
 /// each lane, and one named line_* for each line. All data but the line_* start on a cache line.
@@ -103,6 +105,25 @@ struct DenoiseJob {
   T slab;
 };
 
+template <class T>
+struct MixturePart {
+  T cost;  ///< -2 log weight
+  T mean;
+  T variance;
+};
+
+/// The same for a mixture, whose first parts count as active.
+template <class T>
+struct MixtureJob {
+  std::span<const T> a;
+  const T* b;
+  T* mean;
+  T* variance;
+  std::span<const MixturePart<T>> parts;
+  std::size_t active_parts;
+  T inverse_power;  ///< of the mixture, or anything of that order
+};
+
 /// The posterior of x ~ N(0, 1), given exp(-(a + lane_a) x^2 / 2 + b x).
 template <class T>
 struct NormalJob {
@@ -122,6 +143,17 @@ struct RespondJob {
   T* g;
   T* h;
   T noise;
+};
+
+/// g_out and h, where u = z + noise lies in one of the intervals of its level. Both are 0 where the level is NaN.
+struct StepsJob {
+  std::span<const float> levels;
+  const float* omega;
+  const float* v;
+  float* g;
+  float* h;
+  std::span<const Intervals> intervals;
+  std::span<const Noise> noises;
 };
 
 /// Multiplies each line's mean and variance by the number that makes sum_l lane_share (mean^2 + variance) = 1, and
@@ -153,6 +185,7 @@ struct Kernels {
   void (*precision)(const PrecisionJob<T>&);
   void (*tally)(const TallyJob<T>&);
   Activity (*gauss_bernoulli)(const DenoiseJob<T>&);
+  Activity (*mixture)(const MixtureJob<T>&);
   void (*normal)(const NormalJob<T>&);
   void (*gaussian_noise)(const RespondJob<T>&);
   void (*sphere)(const SphereJob<T>&);
@@ -162,6 +195,9 @@ struct Kernels {
 /// The kernels for the widest vectors of this CPU.
 template <class T>
 const Kernels<T>& kernels();
+
+/// In single precision alone, which is all that a step function needs.
+void respond_to_steps(const StepsJob& job);
 
 /// The instruction sets that are compiled in and that this CPU has, widest first. The last uses no vectors.
 std::vector<std::int64_t> vector_targets();

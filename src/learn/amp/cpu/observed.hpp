@@ -30,6 +30,7 @@ class Observed final : public OutputSide<T> {
 
  private:
   const Kernels<T>& kernels_ = kernels<T>();
+  std::optional<Levels> levels_;  ///< of a step function in single precision; y_ then holds their numbers
   Panels<T> y_;
   Model model_;
   std::vector<std::uint8_t> noisy_rows_;  ///< a mark for each row, even if the data have none

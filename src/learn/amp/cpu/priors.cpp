@@ -16,7 +16,9 @@ constexpr double kWeakestAxis = 1e-4;
 
 template <class T>
 Entries<T>::Entries(Prior prior, int workers, bool counting)
-    : prior_(std::move(prior)), gauss_bernoulli_(prior_.gauss_bernoulli()), counting_(counting), counts_(workers) {}
+    : prior_(std::move(prior)), gauss_bernoulli_(prior_.gauss_bernoulli()), counting_(counting), counts_(workers) {
+  assume(prior_.density(), 1);
+}
 
 template <class T>
 void Entries<T>::denoise(const Tile& tile, std::span<const T> a, std::span<const T> b, std::span<T> mean,
@@ -25,6 +27,10 @@ void Entries<T>::denoise(const Tile& tile, std::span<const T> a, std::span<const
   if (gauss_bernoulli_) {
     found = kernels_.gauss_bernoulli(
         {a, b.data(), mean.data(), variance.data(), static_cast<T>(prior_.density()), static_cast<T>(scale_ * scale_)});
+  } else if (!parts_.empty()) {
+    found = kernels_.mixture({a, b.data(), mean.data(), variance.data(), parts_,
+                              parts_.size() - (prior_.density() < 1 ? 1 : 0),
+                              static_cast<T>(1 / (scale_ * scale_ * prior_.law().second_moment()))});
   } else if (counting_) {
     found = count_each(a, b, mean, variance);
   } else {
@@ -52,8 +58,13 @@ Activity Entries<T>::count_each(std::span<const T> a, std::span<const T> b, std:
 
 template <class T>
 void Entries<T>::assume(double density, double scale) {
-  if (density != prior_.density()) prior_ = Prior(prior_.law(), density, prior_.shift());
+  if (density != prior_.density()) prior_ = prior_.with_density(density);
   scale_ = scale;
+  parts_.clear();
+  for (const Part& part : prior_.parts()) {
+    parts_.push_back({static_cast<T>(-2 * std::log(part.weight)), static_cast<T>(scale * part.mean),
+                      static_cast<T>(scale * scale * part.variance)});
+  }
 }
 
 template <class T>

@@ -11,7 +11,7 @@ namespace spinodal::amp {
 template <class T>
 class Entries final : public InputSide<T> {
  public:
-  /// With `counting`, activity() works for every prior, at some cost, and not for the Gauss-Bernoulli alone.
+  /// With `counting`, activity() works for every prior, at some cost, and not only for those that have a kernel.
   Entries(Prior prior, int workers, bool counting = false);
 
   void denoise(const Tile& tile, std::span<const T> a, std::span<const T> b, std::span<T> mean,
@@ -37,6 +37,7 @@ class Entries final : public InputSide<T> {
   const Kernels<T>& kernels_ = kernels<T>();
   Prior prior_;
   bool gauss_bernoulli_;
+  std::vector<MixturePart<T>> parts_;  ///< of the scaled prior, if it is a mixture
   bool counting_;
   double scale_ = 1;
   std::vector<Count> counts_;
