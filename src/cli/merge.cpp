@@ -29,7 +29,8 @@ int run(const Request& request) {
              merged.tally.finished, merged.tally.asked);
   if (merged.shared > 0) fmt::print("Trials that were in more than one file, and count once: {}\n", merged.shared);
   if (!merged.complete) {
-    fmt::print("To compute the rest, save its job with `spinodal status --job`, and run that with this file as -o.\n");
+    fmt::print("To compute the {}, save its job with `spinodal status --job`, and run that with this file as -o.\n",
+               merged.tally.finished < merged.tally.asked ? "rest" : "thresholds or predictions that it lacks");
   }
   if (!merged.report.empty()) fmt::print("\n{}", merged.report);
   return kDone;

@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "model/keys.hpp"
-#include "theory/line.hpp"
+#include "theory/diagram.hpp"
 
 namespace spinodal {
 namespace {
@@ -14,6 +14,8 @@ namespace {
 constexpr double kWidestStep = 1.0 / 24;
 constexpr double kLargestFactor = 1.5;
 constexpr double kMostFactors = 80;
+
+constexpr double kFarFactor = 4;
 
 /// An end of a range may be a model of another kind, such as one without noise. The path stays this far inside.
 constexpr double kInset = 1e-9;
@@ -87,6 +89,9 @@ Path key_path(const Parameters& parameters, const std::string& name) {
 Path tied_path(const Models& models, const std::string& key, double known) {
   const Meaning& meaning = model_key(key).meaning;
   std::vector<double> wanted(meaning.searched.begin(), meaning.searched.end());
+  if (meaning.curve == Meaning::Curve::independent) {  // as far as a curve along it would reach
+    while (wanted.back() < kMostControl) wanted.push_back(std::min(wanted.back() * kFarFactor, kMostControl));
+  }
   if (known > 0 && std::isfinite(known) && std::ranges::none_of(wanted, std::bind_front(exists, models))) {
     wanted.insert(std::ranges::upper_bound(wanted, known), known);
   }
@@ -95,7 +100,7 @@ Path tied_path(const Models& models, const std::string& key, double known) {
   return path;
 }
 
-Path range_path(const Models& models, double from, double to, const Success& success) {
+Path range_path(const Models& models, double from, double to, bool up_is_easier) {
   const auto shifted = [from, to](double position) {
     return position == 0 ? -kInfinity : from + (position - 1) * (to - from);
   };
@@ -103,13 +108,7 @@ Path range_path(const Models& models, double from, double to, const Success& suc
                   ? where_possible(models, steps_between(from > 0 ? from : to * kLeastShare, to))
                   : where_possible([=](double position) { return models(shifted(position)); }, steps_between(1, 2));
   if (from < 0) path.value = shifted;
-
-  const Success rule{success_metric(success, path.typical), success.below};
-  const auto shortfall = [&](double position) {
-    const Parameters model = path.at(position);
-    return SuccessTest(rule, model).shortfall(predict(model).amp);
-  };
-  path.up_is_easier = !(shortfall(path.positions.back()) > shortfall(path.positions.front()) + kInset);
+  path.up_is_easier = up_is_easier;
   return path;
 }
 

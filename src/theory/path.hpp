@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "model/success.hpp"
 #include "spinodal/parameters.hpp"
 
 namespace spinodal {
@@ -33,7 +32,7 @@ Path key_path(const Parameters& parameters, const std::string& key);
 /// The same where others move with the key, as far as there is a model. There is one at `known`.
 Path tied_path(const Models& models, const std::string& key, double known);
 
-/// Between two finite values of any number. The easier end is the one at which AMP is nearer to success.
-Path range_path(const Models& models, double from, double to, const Success& success);
+/// Between two finite values of any number.
+Path range_path(const Models& models, double from, double to, bool up_is_easier);
 
 }  // namespace spinodal

@@ -300,7 +300,7 @@ std::optional<double> last_gain(const Scan& scan, Role role) {
   return losses.empty() ? std::nullopt : std::optional(losses.front());
 }
 
-/// Where a level that every sample has is passed.
+/// Where a level that the samples have is passed.
 double passage(const Axis& axis, const Scan& scan, Role role) {
   return last_gain(scan, role).value_or(scan.has(role, true) ? axis.always() : axis.never());
 }
@@ -337,9 +337,7 @@ double bound_along(const Axis& axis, double (*bound)(const Parameters&)) {
     const double threshold = bound(there);
     return Probe{std::isnan(threshold) ? Levels{} : Levels{{Role::bound, excess(threshold, control_value(there))}}};
   });
-  if (const std::vector<double> values = scan.crossings(Role::bound, false); !values.empty()) return values.back();
-  if (scan.has(Role::bound, true)) return axis.always();
-  return scan.has(Role::bound, false) ? axis.never() : kNaN;
+  return scan.any([](const Levels& levels) { return !levels.empty(); }) ? passage(axis, scan, Role::bound) : kNaN;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <stop_token>
 
+#include "model/success.hpp"
 #include "spinodal/solve.hpp"
 #include "theory/path.hpp"
 

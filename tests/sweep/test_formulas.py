@@ -94,9 +94,19 @@ def test_along_a_variable_thresholds_cover_its_range_and_follow_it_when_it_grows
     assert load(run(job), "transitions").snr_amp_recovery.item() == np.inf
     line = load(run(job, "vary.snr=[1, 2, 1e6, inf]"), "transitions")
     expected = solve("--along", "delta", alpha=0.5, rho=0.2, pi=4)
-    assert line.up_is_easier.item() == 1 and line.attrs["along_to"] == 1e6
+    assert line.attrs["easier"] == "up" and line.attrs["along_to"] == 1e6
     for name in ("amp", "it", "amp_recovery"):
         assert line[f"snr_{name}"].item() == pytest.approx(0.2 / expected[f"delta_{name}"], rel=1e-8)
+
+
+def test_a_variable_has_the_direction_of_the_keys_that_follow_it_on_every_line(run):
+    job = "[model]\nalpha = 0.5\nrho = 0.2\npi = [1, 4]\n"
+    tied = job + "delta = 'noise'\n[vary]\nnoise = [1e-9, 10]\n[transitions]\nalong = 'noise'"
+    found = load(run(tied), "transitions")
+    expected = load(run(job + "delta = 1\n[transitions]\nalong = 'delta'", name="plain"), "transitions")
+    assert found.attrs["easier"] == "down"
+    for name in ("amp", "detect", "counting", "amp_recovery"):
+        np.testing.assert_allclose(found[f"noise_{name}"], expected[f"delta_{name}"], rtol=1e-8)
 
 
 def test_a_grid_without_a_second_axis_is_stored_shown_and_resumed(run, cli):
@@ -134,6 +144,23 @@ def test_an_assumed_key_and_a_setting_are_swept_through_variables(run):
     assert "--redo wrong" in run(swept, "algorithms.wrong.steps='2 * n'", status=2)
 
 
+def test_an_algorithm_that_does_not_use_a_variable_runs_once_for_all_its_values(run, cli, tmp_path):
+    job = KNOWN + "[trials]\natoms = 16\ncount = 2\nalgorithm = ['amp', 'wrong']\ntrace = true\n" \
+                  "[vary]\nk = [1, 2, 3]\n[algorithms.wrong]\nmethod = 'amp'\nassume = { rho = 'k * rho' }"
+    whole = run(job, name="whole")
+    seconds = load(whole, "trials").seconds
+    assert [len(set(seconds.sel(algorithm=name).values.flat)) for name in ("amp", "wrong")] == [2, 6]
+
+    parts = run(job, "trials.algorithm=amp", name="amp"), run(job, "trials.algorithm=wrong", name="wrong")
+    cli("merge", *parts, "-o", "both.h5")
+    assert_same_numbers(tmp_path / "both.h5", whole)
+
+    before = load(run(job, "vary.k=4"), "trials").seconds.sel(algorithm="amp")
+    cli("run", "whole.toml", "-o", "job.h5", "--redo", "wrong")
+    assert_same_numbers(tmp_path / "job.h5", whole)
+    assert set(load(tmp_path / "job.h5", "trials").seconds.sel(algorithm="amp").values.flat) == set(before.values.flat)
+
+
 @pytest.mark.parametrize("name", ["mse_x", "success", "jump", "status", "pi_amp"])
 def test_a_variable_cannot_take_a_name_that_the_file_needs(run, name):
     job = f"[vary]\n{name} = [1, 2]\n[model]\nalpha = '{name}'\ndelta = 0.1\npi = 2\n[trials]\natoms = 8"
@@ -149,16 +176,17 @@ def test_a_bisection_along_any_key_ends_on_a_success_beside_a_failure(run, key, 
     assert found[f"{key}_median"].item() == needed.mean()
     lattice = [float(f"{value:.12g}") for value in np.geomspace(*span, 65 if key == "alpha" else 129)]
     for trial, value in enumerate(needed):
-        pair = [value, lattice[lattice.index(value) + harder]]
+        tried, = (i for i, each in enumerate(lattice) if value == (round(64 * each) / 64 if key == "alpha" else each))
+        pair = [lattice[tried], lattice[tried + harder]]
         checked = run(KNOWN + f"[trials]\natoms = 64\nfirst = {trial}\n{key} = {pair}", name=f"check{trial}")
         assert list(load(checked, "summary").success.sel({key: pair}).values.ravel()) == [1, 0]
 
 
-def test_a_bisection_along_a_variable_needs_its_direction_and_marks_a_range_that_fails(run):
+def test_a_bisection_along_a_variable_goes_the_way_of_its_keys_and_marks_a_range_that_fails(run):
     job = "[vary]\nsigma = 0.01\n[model]\nalpha = 0.8\nrho = 0.2\neta = 0\ndelta = 'sigma^2'\n" \
           "[sample_complexity]\natoms = 32\nalong = 'sigma'\nsigma = { from = 2, to = 4 }\n"
-    assert 'easier = "up" or "down"' in run(job, status=2)
-    assert load(run(job + "easier = 'down'"), "sample_complexity").sigma_needed.item() == 0
+    assert 'easier = "up" or "down"' in run(job, "model.alpha='sigma'", status=2)
+    assert load(run(job), "sample_complexity").sigma_needed.item() == 0
 
 
 def test_what_else_a_learner_reports_is_kept_summarised_and_resumed(run, tmp_path):

@@ -53,7 +53,7 @@ def run(cli, tmp_path):
     (["trials.atoms=8"], ["trials.atoms=16", "sample_complexity=[]"]),
     (["trials.algorithm=short", "sample_complexity=[]"], ["trials.algorithm=amp"]),
     (["model.rho=0.3"], ["model.rho=0.1"]),
-    (["vary.snr=10"], ["vary.snr=[100]"]),
+    (["vary.snr=10"], ["vary.snr=100"]),
     (["model.pi={from=2,to=3,count=2}"], ["model.pi=4", "trials=[]"]),
 ], ids=["trials", "sizes", "algorithms", "key", "variable", "ranges"])
 def test_two_halves_merged_equal_the_whole_and_resume_as_it_does(run, cli, tmp_path, first, second):
@@ -90,6 +90,8 @@ def test_points_that_no_file_has_stay_pending_and_the_merged_job_computes_them(r
     ("model.x_prior=laplace", 'x_prior = "laplace", and another of the files has x_prior = "gaussian"'),
     ("model.delta='1 / snr'", 'delta = "1/snr", and another of the files has delta = "rho/snr"'),
     ("algorithms.short.steps=4", "steps = 4 for short, and another of the files has steps = 3"),
+    ("model.pi='10 * alpha'", 'pi = "10*alpha", and another of the files has pi = [2, 3, 4]'),
+    ("theory.rie=true", "b.h5 was made with rie = true"),
     ("success.below=0.1", "below = 0.1"),
     ("sample_complexity.pi.to=3", "the same range of pi"),
 ])

@@ -137,6 +137,21 @@ BOOST_AUTO_TEST_CASE(a_tied_path_follows_the_keys_that_move_with_it) {
   expect_close(thresholds(models(found.amp)).amp, 2 * found.amp, 1e-9);
 }
 
+// On pi = 2 / alpha the bound holds between the roots of alpha^2 - 2 alpha + 2 rho.
+BOOST_AUTO_TEST_CASE(a_bound_that_is_passed_and_lost_again_is_where_it_is_passed) {
+  const Parameters p = model("rho=0.2 delta=0");
+  const Models models = [&](double alpha) { return validated(with(p, {{"alpha", alpha}, {"pi", 2 / alpha}})); };
+  expect_close(solve_path(tied_path(models, "alpha", 1)).counting, 1 - std::sqrt(0.6), 1e-9);
+}
+
+BOOST_AUTO_TEST_CASE(a_path_tied_to_pi_reaches_as_far_as_the_curve) {
+  const Parameters p = model("alpha=0.3 rho=0.9 delta=1e-3");
+  const Success strict{.below = 1e-4};
+  const double expected = solve_line(p, "pi", {}, strict).thresholds.amp_recovery;
+  BOOST_TEST(expected > 2e4);
+  expect_close(solve_path(tied_path(along(p, "pi"), "pi", 1), strict).amp_recovery, expected, 1e-8);
+}
+
 // With rho = alpha - 1, models exist only for alpha in (1, 2], and counting at pi = 1.99 needs alpha under that.
 BOOST_AUTO_TEST_CASE(a_tied_path_goes_as_far_as_there_is_a_model) {
   const Parameters p = model("pi=1.99 delta=0");
@@ -152,9 +167,8 @@ BOOST_AUTO_TEST_CASE(a_range_of_any_number_gives_the_thresholds_of_the_key_behin
         [&](double value) {
           return validated(with(p, {{"delta", delta_of(value)}}));
         },
-        from, to, {});
+        from, to, up_is_easier);
     const Thresholds found = solve_path(path);
-    BOOST_TEST(path.up_is_easier == up_is_easier);
     expect_close({delta_of(found.amp), delta_of(found.it), delta_of(found.amp_recovery)},
                  {plain.amp, plain.it, plain.amp_recovery}, 1e-8);
   };

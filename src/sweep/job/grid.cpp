@@ -224,14 +224,16 @@ std::vector<std::string> derived_names(const Grid& grid) {
   return names;
 }
 
-Embedding::Embedding(const Grid& from, const Grid& into) {
+Embedding::Embedding(const Grid& from, const Grid& into, const std::vector<std::string>& idle) {
+  const auto is_idle = [&](const std::string& name) { return std::ranges::count(idle, name) > 0; };
   for (auto axis = from.axes.rbegin(); axis != from.axes.rend(); ++axis) {
     Leg& leg = legs_.emplace_back(Leg{.name = axis->name});
     for (std::size_t position = 0; position < axis->size(); ++position) {
-      leg.offsets.push_back(offset_in(into, axis->name, axis->at(position)));
+      leg.offsets.push_back(is_idle(axis->name) ? 0 : offset_in(into, axis->name, axis->at(position)));
     }
   }
   const auto place = [&](const std::string& name, const std::optional<Value>& value) {
+    if (is_idle(name)) return;
     const std::size_t offset = value ? offset_in(into, name, *value) : kNowhere;
     if (offset != kNowhere) {
       origin_ += offset;
@@ -250,7 +252,7 @@ Embedding::Embedding(const Grid& from, const Grid& into) {
     place(name, default_of(name));
   }
   for (const Derived& one : from.derived) {
-    if (std::ranges::count(into.derived, one) == 0) mismatches_.push_back(one.name);
+    if (!is_idle(one.name) && std::ranges::count(into.derived, one) == 0) mismatches_.push_back(one.name);
   }
 }
 

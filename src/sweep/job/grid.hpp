@@ -103,7 +103,8 @@ std::vector<std::string> derived_names(const Grid& grid);
 /// same. A variable or a definition that only `into` has plays no part, and stands at its first value.
 class Embedding {
  public:
-  Embedding(const Grid& from, const Grid& into);
+  /// The `idle` variables play no part either.
+  Embedding(const Grid& from, const Grid& into, const std::vector<std::string>& idle = {});
 
   /// The cell with the same values, or kNowhere.
   std::size_t operator()(std::size_t cell) const;

@@ -11,6 +11,7 @@
 
 #include "exchange/external.hpp"
 #include "model/keys.hpp"
+#include "sweep/job/direction.hpp"
 #include "sweep/job/fields.hpp"
 #include "sweep/job/job_algorithms.hpp"
 #include "sweep/job/job_model.hpp"
@@ -44,9 +45,13 @@ std::uint64_t read_seed(const Node& node) {
 }
 
 void read_transitions(const Node& table, const ModelNodes& model, Job& job) {
-  require_keys(table, "[transitions]", {"along"});
+  require_keys(table, "[transitions]", {"along", "easier"});
   const Node* along = table.find("along");
-  if (!along) return;
+  const auto forbid_direction = [&] {
+    if (const Node* easier = table.find("easier"))
+      easier->refuse(job.along + " has a direction of its own; remove easier");
+  };
+  if (!along) return forbid_direction();
   const std::string name = read_text(*along);
   job.along = model.contains(name) ? name : along->blame([&] { return model_key(name).name; });
   const Key key = key_or_variable(job.along);
@@ -62,9 +67,11 @@ void read_transitions(const Node& table, const ModelNodes& model, Job& job) {
       along->refuse(fmt::format("{}: give {} a list or a range, between whose ends the thresholds are sought",
                                 along->quote(), key.name));
     }
-    job.along_range = {values.front(), values.back()};
+    const bool up = read_direction(table, job.model, key.name, values.front(), values.back()).value_or(true);
+    job.along_range = {key.name, values.front(), values.back(), up};
     return;
   }
+  forbid_direction();
   along->blame([&] {
     visit_landmarks(job.model, [&](std::size_t cell) { check_along(job.model.parameters(cell), job.along); });
   });
@@ -141,7 +148,10 @@ Job parse(std::string_view text, const std::string& name, std::span<const std::s
 
   const auto algorithms = job.algorithms = read_algorithms(root.find("algorithms"), &all);
   read_requests(root, all, checks, job);
-  require_use(all, job, algorithms);
+  if (checks.points) require_use(all, job, algorithms);
+  if (const Node* table = root.find("vary")) {
+    for (const Node& variable : table->children) job.variables.push_back(variable.name);
+  }
   if (const Node* table = root.find("transitions")) read_transitions(*table, all, job);
   if (const Node* table = root.find("success")) read_success(*table, job);
   if (const Node* table = root.find("theory")) read_theory(*table, job);

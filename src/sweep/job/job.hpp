@@ -47,7 +47,7 @@ struct Request {
   std::string place;  ///< of `atoms`, for messages
 };
 
-/// The range of a key or a variable that is bisected.
+/// A range of a key or a variable, which is searched.
 struct Bracket {
   std::string key = "pi";
   double from = kNaN;
@@ -56,6 +56,7 @@ struct Bracket {
 
   /// From the hardest to the easiest, evenly spaced in the logarithm, and at most kBisectionRatio apart.
   std::vector<double> values() const;
+  const char* easier() const { return up_is_easier ? "up" : "down"; }
   double easiest() const { return up_is_easier ? to : from; }
 
   bool operator==(const Bracket&) const = default;
@@ -66,10 +67,11 @@ struct Job {
   std::string name;  ///< of the file, for messages
   std::string text;  ///< with the overrides applied; parsing it gives this job again
   std::uint64_t seed = 1;
+  std::vector<std::string> variables;  ///< of [vary]
   Grid model;
   std::size_t hidden_layers = 0;
   std::string along = "pi";
-  std::optional<std::pair<double, double>> along_range;  ///< unless that is a key with a range of its own
+  std::optional<Bracket> along_range;  ///< unless that is a key with a range of its own
   Success success;
   bool rie = false;
   std::map<std::string, JobAlgorithm> algorithms;  ///< those that some request uses

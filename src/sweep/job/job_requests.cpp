@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <set>
 
 #include "model/keys.hpp"
+#include "sweep/job/direction.hpp"
 #include "sweep/job/fields.hpp"
 
 namespace spinodal::sweep {
@@ -218,22 +218,6 @@ Bracket read_bracket(const Node& table, const ModelNodes& model) {
   return bracket;
 }
 
-/// As the table says, or else by the key's own convention.
-bool read_direction(const Node& table, const std::string& name, const Grid& grid) {
-  if (const Node* easier = table.find("easier")) {
-    const bool up =
-        read_value(*easier, {.name = "easier", .kind = Key::Kind::choice, .choices = {"up", "down"}}) == Value("up");
-    if (name == "pi" && !up) easier->refuse("more samples are never harder; remove easier");
-    return up;
-  }
-  std::set<bool> ways;
-  if (const auto way = key_or_variable(name).meaning.up_is_easier) {
-    visit_landmarks(grid, [&](std::size_t cell) { ways.insert(way(grid.parameters(cell))); });
-  }
-  if (ways.size() != 1) table.refuse(fmt::format(R"(say which way {} is easier, with easier = "up" or "down")", name));
-  return *ways.begin();
-}
-
 void read_bisections(const Node& root, const ModelNodes& model, const Checks& checks, Job& job) {
   RequestReader reader(job, model, checks, root, "sample_complexity", request_keys(true));
   for (const Node* table : reader.tables) {
@@ -243,7 +227,10 @@ void read_bisections(const Node& root, const ModelNodes& model, const Checks& ch
       tried.children.push_back({.kind = Node::Kind::real, .name = tried.name, .place = tried.place, .number = value});
     }
     Request request = reader.read(*table, &tried);
-    bracket.up_is_easier = read_direction(*table, bracket.key, request.grid);
+    const std::optional<bool> up = read_direction(*table, request.grid, bracket.key, bracket.from, bracket.to);
+    if (!up) table->refuse(fmt::format(R"(say which way {} is easier, with easier = "up" or "down")", bracket.key));
+    if (bracket.key == "pi" && !*up) table->refuse("more samples are never harder; remove easier");
+    bracket.up_is_easier = *up;
     if (!job.bisection_requests.empty() && bracket != job.bracket) {
       table->refuse("every [[sample_complexity]] must have the same range of " + job.bracket.key);
     }

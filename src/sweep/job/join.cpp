@@ -72,8 +72,14 @@ Values first_values(std::span<const Part> parts) {
   return first;
 }
 
+/// An axis of any job is one, and so is a variable that has several values among them.
 bool is_axis(std::span<const Part> parts, const std::string& name) {
-  return std::ranges::any_of(parts, [&](const Part& part) { return part.job.model.axis(name); }) &&
+  const auto varies = [&](const Part& part) {
+    const Grid &model = part.job.model, &first = parts.front().job.model;
+    return model.axis(name) || (std::ranges::count(part.job.variables, name) > 0 && model.has(name) &&
+                                first.has(name) && model.value(0, name) != first.value(0, name));
+  };
+  return std::ranges::any_of(parts, varies) &&
          std::ranges::none_of(parts, [&](const Part& part) { return formula_of(part.job.model.derived, name); });
 }
 
@@ -115,10 +121,9 @@ Node joined_tables(std::span<const Part> parts, const Values& joined, const char
 std::string joined_text(std::span<const Job> jobs) {
   const std::vector<Part> parts(jobs.begin(), jobs.end());
   Node root;
-  for (const char* name : {"seed", "transitions", "success"}) {
+  for (const char* name : {"seed", "transitions", "success", "theory"}) {
     if (const Node* node = parts.front().root.find(name)) root.children.push_back(*node);
   }
-  if (std::ranges::any_of(jobs, &Job::rie)) put(root, {"theory", "rie"}, {.kind = Node::Kind::flag, .number = 1});
 
   const Values joined = joined_values(parts);
   for (const auto& [name, node] : joined) {

@@ -104,7 +104,9 @@ std::string thresholds(const std::string& along, const Table& table) {
   if (along == "pi" && !done.empty() && std::ranges::all_of(done, is_known)) {
     return "\nWith a known matrix nothing depends on pi; [transitions] along = \"alpha\" gives its thresholds.\n";
   }
-  return section("Thresholds (- is none)", table, done, kMostLines, columns);
+  const std::string easier = table.word("easier");
+  return section(fmt::format("Thresholds (- is none{})", easier.empty() ? "" : "; " + easier + " is easier"), table,
+                 done, kMostLines, columns);
 }
 
 std::string refutations(const Table& theory) {

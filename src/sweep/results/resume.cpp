@@ -7,6 +7,7 @@
 #include <set>
 
 #include "model/model.hpp"
+#include "sweep/job/twins.hpp"
 #include "sweep/results/differences.hpp"
 #include "sweep/results/results_file.hpp"
 
@@ -46,6 +47,17 @@ void copy_cells(const StoredTable& stored, const std::vector<std::int8_t>& statu
       const auto list = std::span(padded).subspan(from * length, length);
       series.set(to, {list.begin(), list.end()});
     });
+  }
+}
+
+void fill_twins(const Twins& twins, const Targets& targets, Table& table) {
+  if (!twins.any()) return;
+  const std::set<std::size_t> filled(targets.begin(), targets.end());
+  for (const std::size_t cell : filled) {
+    if (cell == kNowhere) continue;
+    for (const std::size_t twin : twins.of(cell)) {
+      if (table.status[twin] == kPending) table.copy(cell, twin);
+    }
   }
 }
 
@@ -124,6 +136,7 @@ struct Resumption {
     if (table.status.empty() || (!must_keep && lacks_a_variable(stored, table))) return;
     leave_shared(stored, targets, table);
     copy_cells(stored, frame.status, targets, table);
+    fill_twins(Twins(job, table.grid), targets, table);
   }
 
   /// Takes the cells that another file has filled out of the targets.
@@ -153,11 +166,21 @@ struct Resumption {
   Targets find_targets(const Table& frame, const Table& table, bool must_keep) {
     Grid wanted = table.grid;
     wanted.fixed.insert(table.conditions.begin(), table.conditions.end());
-    const Embedding embed(frame.grid, wanted);
+    std::vector<Embedding> embeddings;  // for each algorithm, which is the outermost axis if there is one
+    const Axis* axis = frame.grid.axis("algorithm");
+    for (const std::string& algorithm : axis ? axis->labels : std::vector<std::string>{""}) {
+      embeddings.emplace_back(frame.grid, wanted, idle_variables(job, table.grid, algorithm));
+    }
+    const Twins twins(job, table.grid);
     Targets targets(frame.status.size(), kNowhere);
     for (std::size_t cell = 0; cell < targets.size(); ++cell) {
       if (!is_finished(frame.status[cell])) continue;
-      const std::size_t target = table.status.empty() ? kNowhere : embed(cell);
+      const Embedding& embed = embeddings[cell / (targets.size() / embeddings.size())];
+      std::size_t target = table.status.empty() ? kNowhere : embed(cell);
+      if (target != kNowhere && table.status[target] == kNotAsked) {
+        target =
+            std::ranges::max(twins.of(target), {}, [&](std::size_t twin) { return table.status[twin] != kNotAsked; });
+      }
       if (target != kNowhere && table.status[target] != kNotAsked) {
         targets[cell] = target;
       } else if (must_keep) {
@@ -231,7 +254,9 @@ std::size_t merge_into(const Job& job, const std::filesystem::path& file, bool k
   Resumption one(job, file, {}, "another of the files");
   one.carry_over(results);
   if (const std::string lines = one.differences.text(); !lines.empty()) {
-    throw InputError(lines + "; merge joins results of one model and seed, in which only the values of axes differ");
+    throw InputError(lines +
+                     "; merge joins results of one model and seed, in which only the values of axes differ; a fixed "
+                     "key is made an axis by running its job again with a list, such as eta = [0.1]");
   }
   if (one.numbers_differ && !keep_first) {
     throw InputError(

@@ -99,12 +99,7 @@ std::optional<std::size_t> count_successes(const Table& trials, const Instances&
 
 }  // namespace
 
-std::string bisected_key(const Table& table) {
-  for (const Assignments* values : {&table.conditions, &table.grid.fixed}) {
-    if (values->contains("along")) return std::get<std::string>(values->at("along"));
-  }
-  return "pi";
-}
+std::string bisected_key(const Table& table) { return table.word("along").empty() ? "pi" : table.word("along"); }
 
 Table summary_layout(const Results& results) {
   const Table& predictions = results[Part::predictions];

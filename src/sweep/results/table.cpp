@@ -33,6 +33,20 @@ const std::vector<double>& Table::values(std::string_view name) const {
   throw std::out_of_range(group + " has no variable " + std::string(name));
 }
 
+std::string Table::word(const std::string& name) const {
+  for (const Assignments* values : {&conditions, &grid.fixed}) {
+    if (values->contains(name)) return std::get<std::string>(values->at(name));
+  }
+  return "";
+}
+
+void Table::copy(std::size_t from, std::size_t to) {
+  status[to] = status[from];
+  for (Column& column : columns) column.values[to] = column.values[from];
+  for (Series& one : series) one.lists[to] = one.lists[from];
+  for (auto& entry : extras) entry.second[to] = entry.second[from];
+}
+
 std::vector<double>& Table::extra(const std::string& name) {
   return extras.try_emplace(name, status.size(), kNaN).first->second;
 }

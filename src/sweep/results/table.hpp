@@ -74,6 +74,12 @@ struct Table {
   const Column* find(std::string_view name) const;  ///< or null
   const std::vector<double>& values(std::string_view name) const;
 
+  /// A condition that is a word, which a stored table has among its fixed keys; or empty.
+  std::string word(const std::string& name) const;
+
+  /// Gives a cell all that another has.
+  void copy(std::size_t from, std::size_t to);
+
   /// Adds it, with NaN in every cell, if it is new.
   std::vector<double>& extra(const std::string& name);
 

@@ -22,14 +22,18 @@ Job joined_job(std::span<const std::string> files) {
     for (const auto& entry : jobs.emplace_back(reparse_job(file.text("job"), "the job of " + path)).algorithms) {
       revisions.emplace(entry.first, file.algorithm(entry.first).algorithm.method.revision);
     }
+    if (jobs.back().rie != jobs.front().rie) {
+      throw InputError(fmt::format(
+          "{} was made with rie = {}, and {} with rie = {}; add it to the file that lacks it, by running its job again",
+          path, jobs.back().rie, files.front(), jobs.front().rie));
+    }
     if (jobs.back().hidden_layers != jobs.front().hidden_layers) {
       throw InputError(
           fmt::format("{} was made with {} hidden layers, and {} with {}; merge joins results of one model", path,
                       jobs.back().hidden_layers, files.front(), jobs.front().hidden_layers));
     }
   }
-  Job job = parse_job(joined_text(jobs), "the files do not fit together in one job");
-  job.name = "the merged job";
+  Job job = reparse_job(joined_text(jobs), "the merged job");
   for (auto& [name, entry] : job.algorithms) entry.algorithm.method.revision = revisions.at(name);
   return job;
 }

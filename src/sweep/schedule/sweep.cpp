@@ -110,7 +110,7 @@ void Sweep::take(const std::string& batch, const std::string& result) {
   auto answers = unpack<Answers>(result);
   for (std::size_t k = 0; k < answers.size(); ++k) {
     Answer& answer = answers[k];
-    answer.write_to(state_->results);
+    answer.write_to(tasks.at(k), state_->results);
     state_->finish(tasks.at(k), answer.seconds, answer.failure);
     if (!answer.checkpoint.empty() && answer.failure.empty()) state_->spent.push_back(answer.checkpoint);
   }

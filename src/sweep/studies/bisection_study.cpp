@@ -37,7 +37,7 @@ class BisectionStudy final : public Study {
     table.grid = job_.bisections;
     table.conditions = {{bracket_.key + "_from", bracket_.from}, {bracket_.key + "_to", bracket_.to}};
     if (!counts_samples()) {
-      table.conditions.insert({{"along", bracket_.key}, {"easier", bracket_.up_is_easier ? "up" : "down"}});
+      table.conditions.insert({{"along", bracket_.key}, {"easier", bracket_.easier()}});
     }
     table.columns = columns_of(quantities_);
   }
@@ -51,11 +51,15 @@ class BisectionStudy final : public Study {
     // The top, and then each halving at about the middle of the range.
     const double halvings = std::max(std::log2(std::log(bracket_.to / bracket_.from) / std::log(kBisectionRatio)), 0.0);
     const double runs = 1 + std::ceil(halvings) * (counts_samples() ? std::sqrt(bracket_.from / bracket_.to) : 1);
-    const auto pending = [&](std::size_t cell) { return results[Part::bisections].status[cell] == kPending; };
+    const auto pending = [&](std::size_t cell) { return !pending_cells(*this, cell, results).empty(); };
     enqueue_trials(job_, job_.bisections, pending, runs, study, queue);
   }
 
-  std::vector<Cell> cells(std::size_t index) const override { return {{Part::bisections, index}}; }
+  std::vector<Cell> cells(std::size_t index) const override {
+    std::vector<Cell> cells;
+    for (const std::size_t twin : twins_.of(index)) cells.push_back({Part::bisections, twin});
+    return cells;
+  }
   std::string describe(std::size_t index) const override { return "bisection with " + job_.bisections.describe(index); }
   std::string place(std::size_t index) const override {
     return place_of(job_.bisection_requests, job_.bisections, index);
@@ -86,7 +90,7 @@ class BisectionStudy final : public Study {
     };
     Answer answer;
     answer.add(task.cells.front(), kConverged, quantities_,
-               counts_samples() ? least_pi(easiest, succeeds) : hardest(succeeds));
+               counts_samples() ? least_pi(easiest, succeeds) : hardest(task.ticket.index, succeeds));
     return answer;
   }
 
@@ -102,17 +106,21 @@ class BisectionStudy final : public Study {
     return fewest ? pi_of(*fewest) : kInfinity;
   }
 
-  double hardest(const std::function<bool(double)>& succeeds) const {
+  double hardest(std::size_t cell, const std::function<bool(double)>& succeeds) const {
     const std::vector<double> values = bracket_.values();
     const auto at = [&](Index position) { return values[static_cast<std::size_t>(position)]; };
     const std::optional<Index> first =
         first_success(std::ssize(values), [&](Index position) { return succeeds(at(position)); });
-    return first ? at(*first) : bracket_.up_is_easier ? kInfinity : 0;
+    if (!first) return bracket_.up_is_easier ? kInfinity : 0;
+    if (!is_model_key(bracket_.key)) return at(*first);
+    // A size is reported as the instance had it.
+    return std::get<double>(get(Setup(job_, job_.bisections, cell, at(*first)).realised_teacher(), bracket_.key));
   }
 
   const Job& job_;
   const Bracket& bracket_;
   Quantities<double> quantities_;
+  Twins twins_{job_, job_.bisections};
 };
 
 }  // namespace

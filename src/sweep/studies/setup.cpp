@@ -55,12 +55,13 @@ void enqueue_trials(const Job& job, const Grid& grid, const std::function<bool(s
                     std::size_t study, Queue& queue) {
   const std::size_t per_lane = grid.stride(grid.axis("start") ? "start" : "algorithm");
   const std::size_t per_point = grid.axis("trial")->size();
+  const Twins twins(job, grid);
   std::size_t lane = 0;
   std::size_t priced_point = kNowhere;
   Demand demand;
   for (std::size_t cell = 0, cells = grid.size(); cell < cells; ++cell) {
     if (cell % per_lane == 0) lane = queue.add_lane(study, false);
-    if (!pending(cell)) continue;
+    if (twins.first(cell) != cell || !pending(cell)) continue;
     if (std::exchange(priced_point, cell / per_point) != cell / per_point) demand = Setup(job, grid, cell).demand();
     queue.add(lane, cell, runs * demand.seconds, demand.bytes);
   }

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "sweep/job/job.hpp"
+#include "sweep/job/twins.hpp"
 #include "sweep/results/table.hpp"
 #include "sweep/studies/queue.hpp"
 #include "sweep/studies/task_checkpoint.hpp"
@@ -38,8 +38,8 @@ struct Setup {
   InstanceId instance;
 };
 
-/// Queues a task for each cell of a grid with `trial` that is `pending`, in a lane for each algorithm and start.
-/// A task costs as much as `runs` trials.
+/// Queues a task for each cell of a grid with `trial` that is the first of its twins and `pending`, in a lane for each
+/// algorithm and start. A task costs as much as `runs` trials.
 void enqueue_trials(const Job& job, const Grid& grid, const std::function<bool(std::size_t)>& pending, double runs,
                     std::size_t study, Queue& queue);
 

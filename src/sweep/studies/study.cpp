@@ -7,7 +7,7 @@
 
 namespace spinodal::sweep {
 
-void Answer::write_to(Results& results) {
+void Answer::write_to(const Task& task, Results& results) {
   constexpr std::size_t kMostExtras = 64;
   std::erase_if(extras, [](const Extra& extra) { return std::isnan(extra.value); });
   if (!extras.empty()) {
@@ -28,6 +28,11 @@ void Answer::write_to(Results& results) {
     table.status.at(cell.index) = status;
     for (Column& column : table.columns) column.values[cell.index] = values.at(value++);
     for (Series& series : table.series) series.set(cell.index, lists.at(list++));
+  }
+  for (const Cell& cell : task.cells) {
+    if (results[cell.part].status[cell.index] != kPending) continue;
+    const auto twin = std::ranges::find(rows, cell.part, [](const Row& row) { return row.cell.part; });
+    if (twin != rows.end()) results[cell.part].copy(twin->cell.index, cell.index);
   }
 }
 

@@ -39,8 +39,9 @@ struct Answer {
     for (const Quantity<Source>& quantity : quantities) values.push_back(quantity.get(source));
   }
 
-  /// Turns into a failure if the table has no room for its extras.
-  void write_to(Results& results);
+  /// A cell of the task that has no row is a twin of that which has one in the same table. The answer turns into a
+  /// failure if the table has no room for its extras.
+  void write_to(const Task& task, Results& results);
   void persist(Archive& archive) { archive(rows, values, lists, extras, failure, seconds, checkpoint); }
 
   std::vector<Row> rows;

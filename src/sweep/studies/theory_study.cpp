@@ -34,7 +34,6 @@ struct Point {
 struct Transitions {
   const Thresholds& thresholds;
   CriticalPoint critical;
-  bool up_is_easier = true;
 };
 
 Variable overcount_flag(const std::string& name) {
@@ -84,13 +83,6 @@ Quantities<Transitions> line_quantities(const Job& job) {
                   {{along + "_it_recovery", along + " from which on the MMSE meets the rule for success"},
                    &Thresholds::it_recovery}},
               [](const Transitions& line) -> const Thresholds& { return line.thresholds; });
-  if (job.along_range) {
-    quantities.push_back({{"up_is_easier",
-                           "AMP is no farther from success at the largest " + along + " than at the smallest",
-                           1,
-                           {{0, "no"}, {1, "yes"}}},
-                          &Transitions::up_is_easier});
-  }
   if (job.hidden_layers > 0) {
     quantities.push_back({overcount_flag("thresholds_overcount"),
                           [](const Transitions& line) { return line.thresholds.formula_overcounts; }});
@@ -127,8 +119,8 @@ class TheoryStudy final : public Study {
     Table& table = results[Part::transitions];
     table.grid = lines_.grid();
     table.conditions["along"] = job_.along;
-    if (job_.along_range) {
-      table.conditions.insert({{"along_from", job_.along_range->first}, {"along_to", job_.along_range->second}});
+    if (const auto& range = job_.along_range) {
+      table.conditions.insert({{"along_from", range->from}, {"along_to", range->to}, {"easier", range->easier()}});
     }
     table.columns = columns_of(line_quantities_);
     const Dimension turn{"turning_point", "number of the turning point", kUsualTurningPoints, kUsualTurningPoints};
@@ -179,11 +171,8 @@ class TheoryStudy final : public Study {
     for (const Cell& cell : points) values.push_back(lines_.position(cell.index));
     const bool one_curve = has_one_curve(parameters);
     Line line;
-    Transitions transitions{line.thresholds};
     if (with_line && tied_) {
-      const Path path = path_of(number);
-      line.thresholds = solve_path(path, job_.success, resources.stop);
-      transitions.up_is_easier = path.up_is_easier;
+      line.thresholds = solve_path(path_of(number), job_.success, resources.stop);
     } else if (with_line || one_curve) {
       line = solve_line(parameters, job_.along, std::span(values).first(one_curve ? values.size() : 0), job_.success,
                         resources.stop);
@@ -192,7 +181,7 @@ class TheoryStudy final : public Study {
     const auto parameters_at = [&](std::size_t i) { return job_.model.parameters(points[i].index); };
 
     Answer answer;
-    if (with_line) add_line(answer, task.cells.front(), parameters, transitions);
+    if (with_line) add_line(answer, task.cells.front(), parameters, line.thresholds);
     for (std::size_t i = 0; i < points.size(); ++i) {
       check_stop(resources.stop);
       if (!one_curve) line.points.push_back(predict(parameters_at(i), job_.success));
@@ -214,7 +203,7 @@ class TheoryStudy final : public Study {
     const Models models = [this, line](double value) {
       return validated(lines_.grid().parameters(line, {{job_.along, value}}));
     };
-    if (job_.along_range) return range_path(models, job_.along_range->first, job_.along_range->second, job_.success);
+    if (const auto& range = job_.along_range) return range_path(models, range->from, range->to, range->up_is_easier);
     return tied_path(models, job_.along, lines_.position(lines_.origin(line)));
   }
 
@@ -228,11 +217,11 @@ class TheoryStudy final : public Study {
     return (turn % per_rho / inner * rho->size() + turn / per_rho) * inner + turn % inner;
   }
 
-  void add_line(Answer& answer, const Cell& cell, const Parameters& parameters, Transitions& line) const {
+  void add_line(Answer& answer, const Cell& cell, const Parameters& parameters, const Thresholds& thresholds) const {
+    Transitions line{thresholds};
     // The critical point belongs to a line only if it does not move along it.
     const bool constant = !tied_ && (job_.along == "delta" || job_.along == "pi" || has_one_curve(parameters));
     if (constant && has_critical_point(parameters)) line.critical = critical_point(parameters);
-    const Thresholds& thresholds = line.thresholds;
     answer.failure = thresholds.failure.empty() ? line.critical.failure : thresholds.failure;
     answer.add(cell, answer.failure.empty() ? kConverged : kFailure, line_quantities_, line);
     answer.lists = {thresholds.spinodals, thresholds.amp_jumps, thresholds.it_jumps};

@@ -85,9 +85,15 @@ class TrialStudy final : public Study {
   }
 
   std::vector<Cell> cells(std::size_t index) const override {
-    const std::size_t trace = to_traces_ ? (*to_traces_)(index) : kNowhere;
-    if (trace == kNowhere) return {{Part::trials, index}};
-    return {{Part::trials, index}, {Part::traces, trace}};
+    const std::vector<std::size_t> twins = twins_.of(index);
+    std::vector<Cell> cells;
+    cells.reserve(twins.size());
+    for (const std::size_t twin : twins) cells.push_back({Part::trials, twin});
+    for (const std::size_t twin : twins) {
+      if (const std::size_t trace = to_traces_ ? (*to_traces_)(twin) : kNowhere; trace != kNowhere)
+        cells.push_back({Part::traces, trace});
+    }
+    return cells;
   }
 
   std::string describe(std::size_t index) const override { return "trial with " + job_.trials.describe(index); }
@@ -130,6 +136,7 @@ class TrialStudy final : public Study {
   Quantities<Errors> measured_;
   Quantities<Errors> predicted_;
   std::optional<Embedding> to_traces_;
+  Twins twins_{job_, job_.trials};
 };
 
 }  // namespace
