@@ -168,9 +168,9 @@ def test_the_errors_that_mean_nothing_are_those_that_a_blind_trial_lacks(run, ke
 
 
 def test_a_threshold_is_cut_where_it_leaps_to_another_jump(run, ax):
-    """At rho = 0.1 the last jump of the MMSE ends near alpha = 0.66, and an earlier one becomes the last."""
+    """At rho = 0.1 the last jump of the MMSE ends near alpha = 0.66. An older file has no other."""
     results = run("[model]\nalpha = { from = 0.6, to = 0.72, step = 0.005 }\nrho = 0.1\ndelta = 1e-4\npi = 1")
-    plot.thresholds(results, ax)
+    plot.thresholds(results.with_groups({**results, "transitions": results.transitions.drop_dims("jump")}), ax)
     drawn = line_of(ax, "MMSE threshold").get_ydata()
     assert np.isnan(drawn).sum() == 1 and np.nanmax(np.abs(np.diff(drawn))) < 0.05
 

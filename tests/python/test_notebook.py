@@ -79,6 +79,7 @@ def test_a_closure_is_scored_as_by_hand_and_refused_once_it_has_changed():
     instance = spinodal.generate(8, **MODEL)
     by_hand = np.mean((0.5 * instance["Y"] - instance["F"] @ instance["X"] / 8 ** 0.5) ** 2)
     assert trials.mse_z.item() == pytest.approx(by_hand) and trials.iterations.item() == 7
+    assert trials.extra_loss.item() == 0.5
     assert spinodal.score(instance, {"Z": 0.5 * instance["Y"]})["mse_z"] == pytest.approx(by_hand)
     with pytest.raises(spinodal.InputError, match='redo="mine"'):
         spinodal.run(job_with(shrinking(0.6)))

@@ -54,7 +54,7 @@ def write_csv(group: xr.Dataset, out: TextIO) -> None:
     widest = max(variables.values(), key=lambda variable: variable.ndim)
     axes = widest.dims
     sizes = {axis: group.sizes[axis] for axis in axes}
-    keys = [*(str(axis) for axis in axes if axis in group.coords), *formulas(group)]
+    keys = [*(str(axis) for axis in axes if axis in group.coords), *(key for key in formulas(group) if key in group)]
     named = {**{key: group[key] for key in keys}, **variables}
     columns = {name: array.broadcast_like(widest).transpose(*axes).values for name, array in named.items()}
     writer = csv.writer(out, lineterminator="\n")

@@ -58,7 +58,7 @@ def _outcomes_of_bisections(group: xr.Dataset, along: str) -> xr.DataArray:
     places, ratio = xr.DataArray(np.geomspace(low, high, brackets + 1), dims=along), (high / low) ** (1 / brackets)
     needed = group[f"{along}_needed"]
     if group.attrs.get("easier") == "down":
-        succeeds = np.isfinite(needed) & (places < needed * ratio ** 0.5)
+        succeeds = places < needed * ratio ** 0.5
     elif along == "pi":  # P is a whole number
         succeeds = places ** 2 > needed * np.minimum(needed / ratio, needed - 1 / group["atoms"])
     else:
@@ -180,6 +180,9 @@ def scaling(results: Results, along: str | None = None, exponent: float = 0.5) -
     shift = fit_line(midpoint["atoms"] ** -float(exponent), midpoint, midpoint_sem)
     power = fit_line(np.log(width["atoms"]), np.log(width), width_sem / width)
     limit = shift["limit"]
+    if ((limit < 0) & (midpoint.min("atoms") > 0)).any():
+        warnings.warn(f"a limit of {along} is negative: these sizes are too small for a law in R^-{exponent:g}",
+                      stacklevel=2)
     values = [*found, limit, shift["limit_sem"], shift["slope"], shift["p_value"], -power["slope"], power["slope_sem"],
               np.exp(power["limit"]), _predicted(results, group, along).broadcast_like(limit)]
     fits = {name: value.assign_attrs(long_name=words) for (name, words), value in zip(_LONG_NAMES.items(), values)}

@@ -19,7 +19,8 @@ def value_of(group: xr.Dataset, key: str, default: Any = None) -> xr.DataArray:
 
 
 def formulas(group: xr.Dataset) -> dict[str, str]:
-    return {str(key): values.attrs["formula"] for key, values in group.coords.items() if "formula" in values.attrs}
+    """Of each derived key. One that follows a key which the group searches is no coordinate."""
+    return dict(re.findall(r"^(\S+) = (.*)", group.attrs.get("formulas", ""), re.MULTILINE))
 
 
 def grid_axes(group: xr.Dataset) -> list[str]:
@@ -37,7 +38,7 @@ def tied_otherwise(group: xr.Dataset, other: xr.Dataset) -> list[str]:
     """The keys that two groups both have and do not give by the same formula, so that their points are other models."""
     mine, theirs = formulas(group), formulas(other)
     return [key for key in {**mine, **theirs} if mine.get(key) != theirs.get(key)
-            and all(key in each.coords or key in each.attrs for each in (group, other))
+            and all(key in {*each.coords, *each.attrs, *formulas(each)} for each in (group, other))
             and not (key == "pi" and has_known_matrices(group))]
 
 

@@ -64,7 +64,10 @@ def thresholds(results: Several, ax: Axes | None = None, *, x: str | None = None
 def _draw_measured(layer: Layer, x: str, y: str) -> None:
     """An instance that failed at the easy end of its range needs infinity, or 0 where less is easier."""
     ax, measured = layer.sheet.ax, layer.results.sample_complexity
-    for label, part, look in layer.series(measured, "count", ["algorithm"] if x == "atoms" else ["algorithm", "atoms"]):
+    apart = ["algorithm", "atoms"] if x != "atoms" and measured.sizes["atoms"] > 1 else ["algorithm"]
+    if measured.sizes["atoms"] == 1 and "atoms" not in (x, layer.hue):
+        layer.fixed["atoms"] = measured["atoms"].item()
+    for label, part, look in layer.series(measured, "count", apart):
         if part[f"{y}_median"].isnull().all():
             continue  # having taken its colour, which is then the same in every slice
         xs, colour = part[x].values, look["color"]
@@ -76,7 +79,7 @@ def _draw_measured(layer: Layer, x: str, y: str) -> None:
         for beyond, side, arrow, edge in ((above, "above", r"$\uparrow$", 1), (below, "below", r"$\downarrow$", 0)):
             if beyond.any():
                 # Each series has its own height, so that its arrows do not hide another's.
-                margin = 0.03 + 0.045 * sum(line.get_marker() == arrow for line in ax.lines if len(line.get_xdata()))
+                margin = 0.05 + 0.05 * sum(line.get_marker() == arrow for line in ax.lines if len(line.get_xdata()))
                 ax.plot(xs[beyond], np.full(beyond.sum(), abs(edge - margin)), linestyle="none", color=colour,
                         marker=arrow, markersize=8, transform=ax.get_xaxis_transform(), zorder=4)
                 ax.plot([], [], linestyle="none", marker=arrow, color=GREY, label=f"{side} the range searched")

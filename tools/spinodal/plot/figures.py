@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from ..extrapolation import FEWEST_SIZES
 from ..finite_size import measured_along
-from ..keys import SERIES_AXES, searched_key
+from ..keys import searched_key
 from ..results import Results
 from .complexity import sample_complexity, thresholds
 from .curves import curve_source, denoising, error_curves, hue_axis
@@ -19,7 +19,7 @@ from .meaning import is_meaningless
 from .planes import error_map, phase_diagram
 from .sheet import Look, Palette, Sheet
 from .size_scaling import QUANTITIES, scaling
-from .slices import choose_axis, error_names, one_slice, representatives, varied_axes
+from .slices import choose_axis, error_names, one_slice, representatives, trial_axes, varied_axes
 from .transitions import thresholds_of
 from .trials import size_dependence, success, traces
 
@@ -39,7 +39,7 @@ class Wishes:
 
     def hue_in(self, results: Results, name: str, has_side: bool = True) -> str | None:
         """The hue, if a group has several values of it, and another key for the bottom if it needs one."""
-        group = results.get("summary") if name == "theory" and self.hue in SERIES_AXES else results[name]
+        group = results.get("summary") if name == "theory" and self.hue in trial_axes(results) else results[name]
         if group is None or group.sizes.get(self.hue, 1) == 1:
             return None
         return self.hue if not has_side or set(varied_axes(results, name)) - {self.hue} else None
@@ -59,7 +59,8 @@ def _slices(results: Results, shown: Sequence[str | None]) -> list[Results]:
 
 
 def _plane_figures(results: Results, wishes: Wishes) -> dict[str, list[Panel]]:
-    if "theory" not in results or (len(varied_axes(results, "theory")) < 2 and wishes.y is None):
+    if "theory" not in results or (wishes.y is None and (len(varied_axes(results, "theory")) < 2
+                                                         or curve_source(results, wishes.x) != "theory")):
         return {}
     x = choose_axis(results, "theory", wishes.x, taken=wishes.y)
     y = choose_axis(results, "theory", wishes.y, taken=x)
@@ -123,6 +124,8 @@ def _complexity_figures(results: Results, wishes: Wishes) -> dict[str, list[Pane
         return {"sample-complexity": [partial(sample_complexity, results, x=key or "atoms", hue=hue)]}
     by_size = wishes.x != key and measured.sizes["atoms"] >= measured.sizes[key]
     x, apart = ("atoms", key) if by_size else (key, "atoms")
+    if not by_size and measured.sizes["algorithm"] * measured.sizes["atoms"] <= _MOST_SLICES:
+        return {"sample-complexity": [partial(sample_complexity, results, x=x, hue=hue)]}
     return {"sample-complexity": [partial(sample_complexity, results.select(**{apart: value}), x=x, hue=hue)
                                   for value in representatives(results, "sample_complexity", apart, _MOST_SLICES)]}
 

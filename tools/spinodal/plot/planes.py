@@ -15,7 +15,7 @@ from ..results import Results
 from . import notation, regions
 from .meaning import warn_if_meaningless
 from .sheet import Sheet, labelled, sheet_on
-from .slices import choose_axis, fixed_values, one_slice, over, predicted_name, series
+from .slices import choose_axis, one_slice, over, predicted_name, series, shown_values
 from .style import BLUE, GREY, INK, Floats, add_swatch, error_range, set_key_axis
 from .transitions import draw_transitions
 
@@ -42,7 +42,7 @@ class _Plane:
         theory = self.results.theory
         self.theory = theory.isel({key: np.isfinite(theory[key].values) for key in (self.x, self.y)})
         self.ax = sheet.ax
-        values = notation.title(fixed_values(theory, (self.x, self.y)), always=grid_axes(theory))
+        values = notation.title(shown_values(self.results, "theory", (self.x, self.y)), always=grid_axes(theory))
         self.ax.set_title(",  ".join(words for words in (label, values) if words))
         for side, key in (("x", self.x), ("y", self.y)):
             set_key_axis(self.ax, side, key, theory[key].values)

@@ -27,7 +27,7 @@ from ..keys import SERIES_AXES, grid_axes
 from ..results import Results
 from . import notation
 from .layout import Page, fit_page, page_for
-from .slices import choose_axis, fixed_values, group_of, one_slice, representatives, series
+from .slices import choose_axis, group_of, one_slice, representatives, series, shown_values, trial_axes
 from .style import GREY, INK, LAYER_KEY, Floats, add_legend, colours, markers, positive, set_key_axis
 
 Several = Results | Sequence[Results] | Mapping[str, Results]
@@ -195,9 +195,10 @@ class Sheet(Artist):  # type: ignore[misc]
             for value in values:
                 part = results if value is None else results.select(**{str(hue): value})
                 layer = self.add(part, label, value, len(files) == len(values) == 1, hue=hue, chosen=chosen,
-                                 fixed=fixed_values(part[name], (x, *unnamed)), axes=grid_axes(part[name]))
-                if hue in SERIES_AXES and value is not None:
-                    layer.remark, layer.repeats_theory = notation.series_value(str(hue), value), value != values[0]
+                                 fixed=shown_values(part, name, (x, *unnamed)), axes=grid_axes(part[name]))
+                if hue in trial_axes(results) and value is not None:
+                    layer.remark = notation.series_value(str(hue), value) if hue in SERIES_AXES else ""
+                    layer.repeats_theory = value != values[0]
                     layer.theory_colour = layer.colour if len(files) > 1 or first else None
         return self.layers[first:]
 
@@ -282,7 +283,7 @@ class Sheet(Artist):  # type: ignore[misc]
 
 
 def require_hue(files: Sequence[tuple[Results, str, str]], hue: str | None, x: str | None) -> None:
-    groups = [group_of(results, "summary" if hue in SERIES_AXES and name == "theory" else name)
+    groups = [group_of(results, "summary" if hue in trial_axes(results) and name == "theory" else name)
               for results, _, name in files]
     axes = dict.fromkeys(str(axis) for group in groups for axis in (*grid_axes(group), *SERIES_AXES)
                          if group.sizes.get(axis, 1) > 1 and axis != x)

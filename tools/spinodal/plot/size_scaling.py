@@ -17,18 +17,17 @@ from .trials import mark_thresholds
 QUANTITIES = ("midpoint", "width")
 
 
-def _draw_trend(ax: Axes, fit: xr.Dataset, quantity: str, xs: Floats, colour: str) -> str:
-    """Returns what the legend says of it."""
+def _draw_trend(ax: Axes, fit: xr.Dataset, quantity: str, xs: Floats, colour: str) -> None:
     values = {name: fit[name].item() for name in map(str, fit) if "atoms" not in fit[name].dims}
     if quantity == "width":
-        ax.plot(xs, values["width_scale"] * xs ** -values["width_exponent"], color=colour, linewidth=1)
-        is_known = np.isfinite(values["width_exponent"])
-        return rf"$R^{{{-values['width_exponent']:.2f} \pm {values['width_exponent_sem']:.2f}}}$" * int(is_known)
+        if np.isfinite(power := -values["width_exponent"]):
+            ax.plot(xs, values["width_scale"] * xs ** power, color=colour, linewidth=1,
+                    label=rf"width $\propto R^{{{{{power:.2f}}} \pm {values['width_exponent_sem']:.2f}}}$")
+        return
     ends = np.array([0, xs.max()])
     ax.plot(ends, values["limit"] + values["slope"] * ends, color=colour, linewidth=1)
     draw_means(ax, np.zeros(1), np.array([values["limit"]]), np.array([values["limit_sem"]]), color=colour, marker="*",
                markersize=9)
-    return ""
 
 
 def _draw(layer: Layer, fits: xr.Dataset, quantity: str) -> None:
@@ -37,11 +36,8 @@ def _draw(layer: Layer, fits: xr.Dataset, quantity: str) -> None:
     for label, fit, look in layer.series(fits, "midpoint", ["algorithm", "start"]):
         values, sems = (over(fit[name], "atoms") for name in (quantity, f"{quantity}_sem"))
         draw_means(ax, xs, values, sems, linestyle="none", **look)
-        layer.plot([], [], label, linewidth=1, **look)
-        if law := _draw_trend(ax, fit, quantity, xs, look["color"]):
-            last = np.flatnonzero(np.isfinite(values))[-1]
-            ax.annotate(law, (xs[last], values[last]), (-8, -4), textcoords="offset points",
-                        ha="right", va="top", color=look["color"])
+        layer.plot([], [], label, linestyle="none", **look)
+        _draw_trend(ax, fit, quantity, xs, look["color"])
 
 
 def scaling(results: Several, ax: Axes | None = None, *, quantity: str = "midpoint", along: str | None = None,

@@ -126,8 +126,23 @@ def fixed_values(group: xr.Dataset, free: Collection[str | None]) -> dict[str, A
     """The values of the keys that a slice holds fixed, and the formulas of those that follow others."""
     fixed = {axis: group[axis].item() for axis in grid_axes(group) if axis not in free}
     others = {str(key): value for key, value in {**formulas(group), **group.attrs}.items()}
-    no_keys = ("along", "easier", "formulas", *(f"{searched_key(group)}_{end}" for end in ("from", "to")))
+    no_keys = ("along", "easier", "formulas",
+               *(f"{key}_{end}" for key in ("along", searched_key(group)) for end in ("from", "to")))
     return {**fixed, **{key: others[key] for key in others if key not in (*free, *no_keys)}}
+
+
+def trial_axes(results: Results) -> list[str]:
+    """Those on which no prediction depends, such as the size or an algorithm's setting."""
+    if "summary" not in results or "theory" not in results:
+        return list(SERIES_AXES)
+    predicted = {*results.theory.coords, *results.theory.attrs, "pi"}
+    return [*SERIES_AXES, *(axis for axis in grid_axes(results.summary) if axis not in predicted)]
+
+
+def shown_values(results: Results, name: str, free: Collection[str | None]) -> dict[str, Any]:
+    """The fixed values of a group's slice, and those of the trials that stand beside the theory."""
+    settings = [axis for axis in trial_axes(results) if name == "theory" and axis not in (*SERIES_AXES, *free)]
+    return {**fixed_values(results[name], free), **{axis: results.summary[axis].item() for axis in settings}}
 
 
 def over(array: xr.DataArray, *axes: str) -> NDArray[Any]:

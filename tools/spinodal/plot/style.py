@@ -33,7 +33,7 @@ THRESHOLD_LINES: dict[str, dict[str, Any]] = {
     "counting": {"color": INK, "linewidth": 1.2, "linestyle": (0, (1, 1.8))},
     "detect": {"color": GREY, "linewidth": 0.9},
     "amp_recovery": {"color": "#005a8e", "linewidth": 1.2},
-    "it_recovery": {"color": "#005a8e", "linewidth": 1.0, "linestyle": (0, (2.5, 1.5))},
+    "it_recovery": {"color": "#005a8e", "linewidth": 1.0, "linestyle": (0, (6, 2.4)), "zorder": 1.9},
 }
 
 # What spinodal-plot uses. For the same look in your own figures: matplotlib.style.use(spinodal.plot.STYLE).

@@ -18,6 +18,7 @@ from .style import INK, THRESHOLD_LINES, Floats
 
 # Where only the last of several jumps is known, it leaps where that one ends. This is the least leap, in its log.
 _SMALLEST_LEAP = 0.03
+_FAR = 1e3  # times the picture's limit
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,15 @@ class Threshold:
     label: str
     last: xr.DataArray
     jumps: xr.DataArray | None  # all of them, if the file has them
+    line: dict[str, Any]
+    earlier: xr.DataArray | None = None  # those before the last, where they follow from the turning points
 
     def places(self, *axes: str) -> Floats:
         """The threshold and the jumps before it, ascending along one more axis and padded with NaN."""
-        last = over(self.last, *axes)[..., None]
-        if self.jumps is None:
+        last, others = over(self.last, *axes)[..., None], self.earlier if self.jumps is None else self.jumps
+        if others is None:
             return last
-        jumps = over(self.jumps, *axes, "jump")
+        jumps = over(others, *axes, "jump")
         is_listed = np.isclose(jumps, last, rtol=1e-6, atol=0).any(-1, keepdims=True) | (last == 0)
         return np.sort(np.concatenate([jumps, np.where(is_listed, np.nan, last)], -1))
 
@@ -44,11 +47,21 @@ class Threshold:
                    for mine, theirs in pairs if mine is not None and theirs is not None)
 
 
+def _earlier_informed_jumps(spinodals: xr.DataArray, last: xr.DataArray) -> xr.DataArray:
+    """Coming down the curve of fixed points, the informed error jumps at each turning point that is the lowest yet."""
+    backwards = spinodals.rename(turning_point="jump").transpose(..., "jump")[..., ::-1]
+    lowest = backwards.copy(data=np.fmin.accumulate(backwards.values, axis=-1))
+    return backwards.where((backwards == lowest) & (backwards < last) & np.isfinite(last)).drop_vars("jump")
+
+
 def threshold_of(results: Results, kind: str) -> Threshold | None:
     along, lines = along_key(results), results.get("transitions")
     if along is None or lines is None or f"{along}_{kind}" not in lines:
         return None
-    return Threshold(kind, notation.threshold_label(along, kind), lines[f"{along}_{kind}"], lines.get(f"{kind}_jumps"))
+    last, has_curve = lines[f"{along}_{kind}"], along in ("pi", "alpha") and "spinodals" in lines
+    earlier = _earlier_informed_jumps(lines["spinodals"], last) if kind == "informed" and has_curve else None
+    return Threshold(kind, notation.threshold_label(along, kind), last, lines.get(f"{kind}_jumps"),
+                     THRESHOLD_LINES[kind], earlier)
 
 
 def thresholds_of(results: Results, kinds: Collection[str] = tuple(THRESHOLD_LINES)) -> list[Threshold]:
@@ -58,6 +71,8 @@ def thresholds_of(results: Results, kinds: Collection[str] = tuple(THRESHOLD_LIN
         places = new.places(*map(str, new.last.dims))
         if not (np.isfinite(places) & (places != 0)).any():
             continue
+        if (jump := new.kind.removesuffix("_recovery")) not in kinds:  # whose line is then free, and plainer
+            new = replace(new, line=THRESHOLD_LINES[jump])
         twins = [k for k, old in enumerate(found) if new.lies_on(old)]
         if not twins:
             found.append(new)
@@ -77,14 +92,16 @@ def _joined(pieces: list[Floats]) -> Floats:
     return np.hstack([np.empty((2, 0)), *(part for piece in pieces for part in (gap, piece))])[:, 1:]
 
 
-def _against(threshold: Threshold, key: str, side: Any, far: float) -> Floats:
-    """Rows of a key and the threshold. Infinity becomes a place far outside, so that the line is seen to leave."""
+def _against(threshold: Threshold, key: str, side: Any, limits: tuple[float, float]) -> Floats:
+    """Rows of a key and the threshold. Infinity, or recovery at 0, lies far outside, so the line is seen to leave."""
+    is_recovery, (low, high) = threshold.kind.endswith("_recovery"), limits
+    below, above = low / _FAR if is_recovery and low >= 0 else np.nan, _FAR * abs(high)
     if threshold.last.sizes.get(key, 1) == 1:
         others, curves = side.get_view_interval(), threshold.places()[:, None].repeat(2, 1)
     else:
         others, curves = threshold.last[key].values, link(threshold.places(key))
-    pieces = [np.array([others, np.where(curve == 0, np.nan, np.minimum(curve, far))]) for curve in curves]
-    if threshold.jumps is None and not threshold.kind.endswith("_recovery"):
+    pieces = [np.array([others, np.where(curve == 0, below, np.minimum(curve, above))]) for curve in curves]
+    if threshold.jumps is None and threshold.earlier is None and not is_recovery:
         pieces = [np.insert(piece, np.flatnonzero(stand_out(others, curve, _SMALLEST_LEAP)) + 1, np.nan, axis=1)
                   for piece, curve in zip(pieces, curves)]
     return _joined(pieces)
@@ -130,11 +147,11 @@ def _draw_line(ax: Axes, xs: Floats, ys: Floats, **look: Any) -> bool:
 def threshold_look(threshold: Threshold, colour: str | None) -> dict[str, Any]:
     """A line in the colour of a layer leaves its label to `add_threshold_key`."""
     own = {"color": colour} if colour else {"label": threshold.label}
-    return {**THRESHOLD_LINES[threshold.kind], "gid": threshold.kind, **own}
+    return {**threshold.line, "gid": threshold.kind, **own}
 
 
 def add_threshold_key(ax: Axes, threshold: Threshold) -> None:
-    ax.plot([], [], label=threshold.label, **{**THRESHOLD_LINES[threshold.kind], "color": INK})
+    ax.plot([], [], label=threshold.label, **{**threshold.line, "color": INK})
 
 
 def draw_transitions(ax: Axes, results: Results, x: str, y: str, colour: str | None = None,
@@ -143,9 +160,9 @@ def draw_transitions(ax: Axes, results: Results, x: str, y: str, colour: str | N
     along = str(along_key(results))
     for threshold in thresholds_of(results, kinds):
         if along == x:
-            ys, xs = _against(threshold, y, ax.yaxis, 1e3 * abs(ax.get_xlim()[1]))
+            ys, xs = _against(threshold, y, ax.yaxis, ax.get_xlim())
         elif along == y:
-            xs, ys = _against(threshold, x, ax.xaxis, 1e3 * abs(ax.get_ylim()[1]))
+            xs, ys = _against(threshold, x, ax.xaxis, ax.get_ylim())
         else:
             xs, ys = _crossing(ax, threshold, value_of(results.theory, along, 1.0), x, y)
         if _draw_line(ax, xs, ys, **threshold_look(threshold, colour)) and colour:
