@@ -201,3 +201,37 @@ def test_what_else_a_learner_reports_is_kept_summarised_and_resumed(run, tmp_pat
     file = run(job, "trials.atoms=[10, 20]")
     np.testing.assert_array_equal(load(file, "trials").extra_rows.squeeze(), [[np.nan, np.nan], [8, 16]])
     assert list(load(file, "summary").extra_rows_mean.sel(algorithm="mine").values.ravel()) == [8, 16]
+
+
+OWN = """
+[vary]
+w = [0.1, 0.3]
+
+[model]
+alpha = 2
+rho = 1
+delta = 0.01
+eta = 0
+x_prior = ["gaussian", "two-scale"]
+
+[priors.two-scale]
+weights = ["1 - w", "w"]
+variances = [0.01, [4, 9]]
+
+[trials]
+atoms = 16
+"""
+
+
+def test_the_numbers_of_a_users_prior_are_swept_resumed_and_merged(run, cli, solve, tmp_path):
+    whole = run(OWN, name="whole")
+    found = load(whole, "theory").mmse_x.sel({"x_prior": "two-scale", "w": 0.3, "priors.two-scale.variances.1": 9})
+    keys = {"priors.p.weights": [0.7, 0.3], "priors.p.variances": [0.01, 9]}
+    assert found.item() == solve(alpha=2, rho=1, delta=0.01, eta=0, x_prior="p", **keys)["mmse_x"]
+
+    halves = [run(OWN, f"priors.two-scale.variances=[0.01, [{large}]]", name=f"half{large}") for large in (4, 9)]
+    cli("merge", *halves, "-o", "both.h5")
+    assert_same_numbers(tmp_path / "both.h5", whole)
+    run(OWN, "model.x_prior=gaussian")
+    assert_same_numbers(run(OWN), whole)
+    assert "variances.0 = 0.01, and this job" in run(OWN, "priors.two-scale.variances=[0.02, [4, 9]]", status=2)
