@@ -139,3 +139,17 @@ def test_long_arrays_that_share_a_dimension_keep_every_jump():
     for k in (0, 10, 20):
         jumps = spinodal.solve(alpha=line.alpha[k], rho=rho[k], delta=1e-4)["amp_jumps"]
         assert line.amp_jumps[k].dropna("jump").values == pytest.approx(jumps)
+
+
+def test_a_prior_of_ones_own_is_solved_generated_and_drawn_against_its_numbers(ax):
+    """With a point mass of weight 0.8 it is the built-in prior at rho = 0.2."""
+    keys = {"alpha": 0.5, "delta": 1e-4, "pi": 4, "x_prior": "my_own-1"}
+    priors = {"my_own-1": {"weights": [0.8, 0.2], "variances": [0, 1]}}
+    assert spinodal.solve(**keys, priors=priors)["amp_mse_x"] == pytest.approx(1.975497639e-4)
+    assert (spinodal.generate(100, **keys, priors=priors)["X"] == 0).mean() == pytest.approx(0.8, abs=0.01)
+    priors["my_own-1"]["weights"] = ["1 - w", "w"]
+    swept = spinodal.solve(**keys, priors=priors, vary={"w": [0.2, 0.1]})
+    assert swept.amp_mse_x[0] == pytest.approx(1.975497639e-4)
+    results = spinodal.run({"model": keys, "priors": priors, "vary": {"w": [0.1, 0.2]}})
+    assert plot.error_curves(results, ax).lines[0].get_ydata()[[-1, 0]] == pytest.approx(swept.amp_mse_x.values)
+    assert "my_own-1 $X$" in ax.get_title() and "weights" not in ax.get_title()

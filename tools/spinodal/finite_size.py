@@ -15,6 +15,7 @@ from .keys import grid_axes, has_known_matrices, searched_key, tied_otherwise, v
 from .results import FAILED, PENDING, Results, with_pi_by_size
 
 _QUARTILE = np.log(3)  # the logit of 3/4
+_SIZES = ("alpha", "pi")  # whose multiples N and P are whole numbers
 _BISECTION_RATIO = 1.05  # at most, between the two ends of a search's last bracket, as in the program
 
 _LONG_NAMES = {
@@ -43,7 +44,7 @@ def _outcomes_of_trials(results: Results, along: str) -> xr.DataArray:
     finished = (0 <= trials["status"]) & (trials["status"] < FAILED) & summary["success"].notnull()
     outcomes: xr.DataArray = (rank < (summary["success"] * summary["count"]).round()).where(finished)
     places = outcomes[along]
-    if along in ("alpha", "pi"):  # N and P are whole numbers
+    if along in _SIZES:
         places = np.floor(places * outcomes["atoms"] + 0.5).clip(min=1) / outcomes["atoms"]
     return outcomes.assign_coords(place=places)
 
@@ -59,7 +60,7 @@ def _outcomes_of_bisections(group: xr.Dataset, along: str) -> xr.DataArray:
     needed = group[f"{along}_needed"]
     if group.attrs.get("easier") == "down":
         succeeds = places < needed * ratio ** 0.5
-    elif along == "pi":  # P is a whole number
+    elif along in _SIZES:
         succeeds = places ** 2 > needed * np.minimum(needed / ratio, needed - 1 / group["atoms"])
     else:
         succeeds = places > needed / ratio ** 0.5
