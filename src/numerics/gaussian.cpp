@@ -5,6 +5,7 @@
 #include <boost/math/special_functions/erf.hpp>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 namespace spinodal {
 namespace {
@@ -17,8 +18,11 @@ constexpr double kTail = -4;
 /// From Laplace's continued fraction, phi / Phi = x + c1 with c_k = k / (x + c_{k+1}) and x = -t.
 PositivePart far_tail(double t) {
   const double x = -t;
-  double c2 = 0;
-  for (int k = 12 + static_cast<int>(500 / (x * x)); k >= 2; --k) c2 = k / (x + c2);
+  const double r = 1 / (x * x);
+  double above = 0;  // c_k / x = above / below, which spares a chain of divisions
+  double below = 1;
+  for (int k = 12 + static_cast<int>(500 * r); k >= 3; --k) above = k * r * std::exchange(below, below + above);
+  const double c2 = 2 * below / (x * (below + above));
   const double c1 = 1 / (x + c2);
   const double log_scaled = -std::log(x + c1) - kLogSqrtTwoPi;
   return {log_scaled - x * x / 2, log_scaled, x + c1, c1, c1 * (c2 - c1)};

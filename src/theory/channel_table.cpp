@@ -17,6 +17,10 @@ constexpr double kShallow = 0.03;
 constexpr double kDeepest = 92;  ///< beyond this they are straight
 constexpr double kTolerance = 1e-11;
 
+/// A table reaches this far past the largest q / t of its model, and at least to that q / t.
+constexpr double kSpare = 1.01;
+constexpr double kLeastOdds = 0.05;
+
 /// Steps whose edges lie far out in the tail of z tell at least this share of what a sign does, where they would
 /// otherwise underflow. That changes no error's digits at any size in range.
 constexpr double kLeastShare = 1e-30;
@@ -39,14 +43,16 @@ double shallow_of(const Channel& channel) {
 
 }  // namespace
 
-/// For q + v = 1, and a least noise of 0.
+/// For q + v = 1, a least noise of 0, and q / v up to `most_odds`.
 struct ChannelTable::Shape {
-  explicit Shape(Channel channel)
+  Shape(Channel channel, double most_odds)
       : scaled(std::move(channel)),
         even(scaled.activation().even()),
         blur(blur_of(scaled)),
         shallow(shallow_of(scaled)),
-        deepest(blur > 0 ? std::log1p(1 / (shallow * blur)) : kDeepest + std::log(kShallow / shallow)),
+
+        deepest(std::min(kDeepest + std::log(kShallow / shallow), std::log1p(std::min(most_odds, 1 / blur) / shallow))),
+        ends(deepest < kDeepest),
         log_shortfall(
             [this](double depth) {
               const Split at = split(depth);
@@ -73,7 +79,7 @@ struct ChannelTable::Shape {
   double depth_of(double q, double t) const {
     if (!(t > 0)) return deepest;
     const double depth = std::log1p(std::min(q / (shallow * t), std::numeric_limits<double>::max()));
-    return blur > 0 ? std::min(depth, deepest) : depth;
+    return ends ? std::min(depth, deepest) : depth;
   }
 
   /// Both tables ask at the same depths, and one quadrature answers both.
@@ -85,7 +91,8 @@ struct ChannelTable::Shape {
   bool even;  ///< then m_hat vanishes like q, and that factor is kept out of the table
   double blur;
   double shallow;
-  double deepest;  ///< with a blur, that of v = 0
+  double deepest;
+  bool ends;  ///< whether only rounding can lead deeper
   Memo<double, ChannelRisk> risks;
   Table log_shortfall;
   Table psi;
@@ -103,9 +110,12 @@ ChannelTable::ChannelTable(const Channel& channel, double power)
     key.insert(key.end(), {noises.back().share, noises.back().variance});
   }
   const Activation activation = channel.activation().for_input_times(1 / std::sqrt(power + delta_));
+  // A table that depends on the scale serves one noise, and need not reach beyond it.
+  const double most_odds = activation.discrete() ? std::max(kSpare * power / delta_, kLeastOdds) : kInfinity;
+  key.push_back(most_odds);
   static Memo<std::tuple<std::string, std::vector<double>>, std::shared_ptr<const Shape>> shapes;
-  shape_ =
-      shapes.get({activation.name(), key}, [&] { return std::make_shared<Shape>(Channel(activation, noises, 1)); });
+  shape_ = shapes.get({activation.name(), key},
+                      [&] { return std::make_shared<Shape>(Channel(activation, noises, 1), most_odds); });
   delta_ += shape_->blur * (power + delta_);
 }
 

@@ -27,7 +27,7 @@ inline Parameters model(const std::string& text) {
 /// The words that make it, for a failure's message.
 inline std::string describe(const Parameters& parameters) {
   std::string text;
-  for (const Key& key : model_keys()) {
+  for (const Key& key : model_keys(parameters)) {
     const Value value = get(parameters, key.name);
     if (value == key.fallback || (value.index() == 0 && std::isnan(std::get<double>(value)))) continue;
     text += key.name + "=" + (value.index() == 0 ? to_text(value) : std::get<std::string>(value)) + " ";

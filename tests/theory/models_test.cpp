@@ -2,11 +2,13 @@
 
 #include <boost/test/unit_test.hpp>
 #include <cmath>
+#include <numeric>
 #include <tuple>
 
 #include "model/model.hpp"
 #include "numerics/gaussian.hpp"
 #include "numerics/quadrature.hpp"
+#include "numerics/vectors.hpp"
 #include "theory/continuation.hpp"
 #include "theory/control.hpp"
 #include "theory/expect.hpp"
@@ -37,6 +39,51 @@ bool check_iteration(const Parameters& p, bool blind, const Errors& expected) {
     }
   }
   return settled;
+}
+
+Mixture random_mixture(Dice& dice, bool centred) {
+  Mixture mixture;
+  const bool shifted = dice.chance(0.5);
+  for (int k = dice.pick(std::array{2, 2, 3, 5}); k > 0; --k) {
+    mixture.weights.push_back(dice.between(0.01, 1));
+    mixture.means.push_back(shifted ? dice.between(1, 5) - 2.5 : 0);
+    mixture.variances.push_back((shifted || k > 1) && dice.chance(0.4) ? 0 : dice.between(1e-4, 10));
+  }
+  rescale(1 / std::reduce(mixture.weights.begin(), mixture.weights.end()), mixture.weights);
+  const double mean = dot(mixture.weights, mixture.means);
+  for (double& each : mixture.means) each -= centred ? mean : 0;
+  return mixture;
+}
+
+ActivationParameters random_activation(Dice& dice, double unit) {
+  if (dice.chance(0.2))
+    return {.kind = "logistic", .gain = dice.between(0.3, 100) / unit, .bias = dice.between(1, 5) - 2};
+  if (dice.chance(0.2))
+    return {.kind = "poisson", .gain = dice.between(0.1, 2) / unit, .bias = dice.between(1, 12) - 3};
+  const double edge = unit * dice.between(0.05, 3);
+  if (dice.chance(0.25)) return {.edges = {-edge, edge}, .values = {1, 0, 1}};
+  ActivationParameters steps{.edges = {dice.chance(0.7) ? -edge : edge}, .values = {0, 1}};
+  for (int k = dice.pick(std::array{0, 1, 2, 6}); k > 0; --k) {
+    steps.edges.push_back(steps.edges.back() + unit * dice.between(0.01, 2));
+    steps.values.push_back(dice.pick(std::array{0.0, 1.0, 2.0 + k}));
+  }
+  return steps;
+}
+
+/// A random model with a prior or an activation that a user has defined.
+Parameters random_own_model(Dice& dice) {
+  Parameters p = random_model(dice);
+  const bool own_activation = dice.chance(0.6);
+  if (!own_activation || dice.chance(0.3)) {
+    p.x_mean = 0;
+    p.priors[p.x_prior = "x"] = random_mixture(dice, dice.chance(0.3));
+  }
+  if (dice.chance(0.25)) p.priors[p.f_prior = "f"] = random_mixture(dice, true);
+  if (!own_activation) return validated(p);
+  const double noise = std::max(p.delta, p.outlier_share > 0 ? p.outlier_delta : 0);
+  p.activations["g"] = random_activation(dice, std::sqrt(std::max(second_moments(p).z + noise, 1e-4)));
+  p.activation = "g";
+  return validated(p);
 }
 
 /// Calls check(equations, state) at each fixed point that has an error, and at which the data tell something.
@@ -158,6 +205,26 @@ BOOST_AUTO_TEST_CASE(random_models_agree_with_plain_iteration) {
     }
   }
   BOOST_TEST(settled > 0.9 * 2 * count);
+}
+
+BOOST_AUTO_TEST_CASE(random_models_of_users_agree_with_plain_iteration) {
+  Dice dice("models of users");
+  for (int i = 0; i < rounds(30); ++i) {
+    const Parameters p = random_own_model(dice);
+    BOOST_TEST_CONTEXT(describe(p)) {
+      const Prediction prediction = predict(p);
+      BOOST_TEST(prediction.failure == "");
+      if (!prediction.failure.empty()) continue;
+      check_iteration(p, true, prediction.amp);
+      // The basin of an exact discrete X can be narrower than any start but the truth.
+      if (prediction.informed.x > 1e-25) check_iteration(p, false, prediction.informed);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(counts_over_many_decades_agree_with_plain_iteration) {
+  const Parameters p = model("alpha=0.5 eta=0 delta=0 activation=g activations.g.kind=poisson activations.g.gain=2");
+  BOOST_TEST(check_iteration(p, true, predict(p).amp));
 }
 
 BOOST_AUTO_TEST_CASE(models_at_the_ends_of_their_ranges_agree_with_plain_iteration) {

@@ -94,8 +94,8 @@ def steps(edges, values):
 
 def drawn(chances):
     def likelihoods(omega, t):
-        given_u = chances(omega[:, None] + math.sqrt(t) * NODES[::2])
-        return np.array([given_u @ (2 * WEIGHTS[::2]), given_u @ (2 * WEIGHTS * NODES)[::2] / math.sqrt(t)])
+        given_u = chances(omega[:, None] + math.sqrt(t) * NODES[::5])
+        return np.array([given_u @ (5 * WEIGHTS[::5]), given_u @ (5 * WEIGHTS * NODES)[::5] / math.sqrt(t)])
     return likelihoods
 
 
@@ -112,9 +112,8 @@ def m_hat(likelihoods, noises, q, v):
     """The Fisher information of y about omega. `likelihoods` gives each y's chance, and its slope in omega."""
     if likelihoods is None:
         return 1 / (noises[0][1] + v)
-    stride = 1 if likelihoods.__qualname__.startswith("steps") else 5
-    chance, slope = sum(share * likelihoods(math.sqrt(q) * NODES[::stride], v + noise) for share, noise in noises)
-    return stride * WEIGHTS[::stride] @ (slope ** 2 / (chance + 1e-300)).sum(0)
+    chance, slope = sum(share * likelihoods(math.sqrt(q) * NODES, v + noise) for share, noise in noises)
+    return WEIGHTS @ (slope ** 2 / (chance + 1e-300)).sum(0)
 
 
 def iterated(keys, x, f, likelihoods):

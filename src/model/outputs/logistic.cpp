@@ -99,14 +99,15 @@ class Logistic final : public DiscreteOutput {
     std::ranges::transform(noises, widths.begin(), [&](const Noise& noise) {
       return std::sqrt(v + noise.variance + pi * pi / 3 / (gain() * gain()));
     });
-    return mean_over_omega({-definition().bias / gain()}, widths, q, [&](double origin, double offset) {
-      const double m = argument(origin) + gain() * offset;
-      Integrands sum{};
-      for (const double y : {-1, 1}) {
-        add(sum, weighted(through_noises(noises, v, [&](double t) { return given(y, m, t); })));
-      }
-      return sum;
-    });
+    return mean_over_omega({-definition().bias / gain()}, widths, q, definition().bias == 0,
+                           [&](double origin, double offset) {
+                             const double m = argument(origin) + gain() * offset;
+                             Integrands sum{};
+                             for (const double y : {-1, 1}) {
+                               add(sum, weighted(through_noises(noises, v, [&](double t) { return given(y, m, t); })));
+                             }
+                             return sum;
+                           });
   }
 
  private:

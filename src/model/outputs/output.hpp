@@ -42,8 +42,9 @@ std::shared_ptr<const DiscreteOutput> make_poisson(const ActivationParameters& d
 inline constexpr double kEdgeReach = 16;
 
 /// The mean over omega ~ N(0, q) of a ChannelRisk's integrands, which change near the ascending `edges`, on the scale
-/// of each of the `widths`. They get omega as an origin and an offset, so that any width is resolved.
-Integrands mean_over_omega(const std::vector<double>& edges, const std::vector<double>& widths, double q,
+/// of each of the `widths`. They get omega as an origin and an offset, so that any width is resolved. If they are
+/// `even`, half the line is enough.
+Integrands mean_over_omega(const std::vector<double>& edges, const std::vector<double>& widths, double q, bool even,
                            const std::function<Integrands(double origin, double offset)>& f);
 
 }  // namespace spinodal

@@ -27,9 +27,16 @@ constexpr double kReach = 7.7;
 /// Far above the tau of any model. Only an algorithm that diverges gets there, and the rule would take too long.
 constexpr double kWidest = 1e5;
 
-/// Up to this count the sum over y is taken as it is. Otherwise a smooth step at kHandOver, of the width kBlend, hands
-/// it over to an integral, which by Poisson's summation formula then errs by exp(-2 pi^2 kBlend^2).
-constexpr double kMostSummed = 150;
+/// The sum over y takes strides that grow smoothly from 1, around the count kOnset, to a share of y. That share is at
+/// most kLongestStride, and kStride standard deviations of a. By Poisson's summation formula no digit is lost.
+constexpr double kOnset = 15;
+constexpr double kOnsetWidth = 2.2;
+constexpr double kLongestStride = 0.35;
+constexpr double kStride = 0.4;
+
+/// Where short strides would take more terms than this, a smooth step at kHandOver, of the width kBlend, hands the sum
+/// over to an integral, which errs by exp(-2 pi^2 kBlend^2).
+constexpr double kMostTerms = 200;
 constexpr double kHandOver = 12;
 constexpr double kBlend = 1.3;
 
@@ -84,17 +91,6 @@ class Count {
             .variance = variance};
   }
 
- private:
-  /// log(y^y e^-y / y!). Stirling's series takes over where the terms cancel.
-  static double log_peak(double y) {
-    if (y < 30) return y * (std::log(y) - 1) - boost::math::lgamma(y + 1, InDouble());
-    const double r = 1 / (y * y);
-    return -std::log(y) / 2 - kLogSqrtTwoPi - (1. / 12 - r * (1. / 360 - r * (1. / 1260 - r / 1680))) / y;
-  }
-
-  double rate_at(double x) const { return (y_ > 0 ? y_ : 1) * std::exp(x); }
-  double surplus_at(double x) const { return y_ > 0 ? y_ * std::expm1(x) : std::exp(x); }  ///< rate - y
-
   /// The root of x - d + tau (rate - y). That is convex and rises, so Newton's method falls to it from a bound above.
   double mode_for(double d, double tau) const {
     constexpr double kLastStep = 1e-8;
@@ -112,6 +108,17 @@ class Count {
     }
   }
 
+ private:
+  /// log(y^y e^-y / y!). Stirling's series takes over where the terms cancel.
+  static double log_peak(double y) {
+    if (y < 30) return y * (std::log(y) - 1) - boost::math::lgamma(y + 1, InDouble());
+    const double r = 1 / (y * y);
+    return -std::log(y) / 2 - kLogSqrtTwoPi - (1. / 12 - r * (1. / 360 - r * (1. / 1260 - r / 1680))) / y;
+  }
+
+  double rate_at(double x) const { return (y_ > 0 ? y_ : 1) * std::exp(x); }
+  double surplus_at(double x) const { return y_ > 0 ? y_ * std::expm1(x) : std::exp(x); }  ///< rate - y
+
   double y_;
   double peak_;
 };
@@ -128,15 +135,42 @@ class Averages {
     const double spread = std::sqrt(q_ + v_ + noises_.back().variance);
     const double most_rate = std::exp(bias_ + spread * (kReach + spread));  // g^2 grows like the rate
     const double most = most_rate + kReach * std::sqrt(most_rate) + kHandOver;
-    const bool summed = most <= kMostSummed;
+    const double stride = std::min(kStride * std::sqrt(q_ + v_ + noises_.front().variance), kLongestStride);
+    const bool few = stride == kLongestStride || Term(kMostTerms, stride).y > most;
+    return few ? in_strides(stride, most) : by_integral(most);
+  }
+
+ private:
+  /// Term k of a sum in strides: y = k exp(stride ramp(k)), where the ramp's slope is a normal distribution function.
+  struct Term {
+    Term(double k, double stride) {
+      const double x = (k - kOnset) / kOnsetWidth;
+      const double slope = std::erfc(-x / std::numbers::sqrt2) / 2;
+      const double stretch = std::exp(stride * kOnsetWidth * (x * slope + std::exp(-x * x / 2 - kLogSqrtTwoPi)));
+      y = k * stretch;
+      weight = stretch + y * stride * slope;
+    }
+
+    double y;
+    double weight;  ///< dy / dk
+  };
+
+  Integrands in_strides(double stride, double most) const {
+    Integrands sum{};
+    for (int k = 0;; ++k) {
+      const auto [y, weight] = Term(k, stride);
+      const Integrands term = scaled(of_count(y, bias_ - std::log(std::max(y, 1.0))), weight);
+      add(sum, term);
+      if (y > most || (y > std::exp(bias_) + 1 && term[0] < 1e-14 * sum[0])) return sum;
+    }
+  }
+
+  Integrands by_integral(double most) const {
     const auto share_above = [](double distance) { return std::erfc(-distance / kBlend / std::numbers::sqrt2) / 2; };
     Integrands sum{};
-    for (int y = 0; y <= (summed ? most : kHandOver + kReach * kBlend); ++y) {
-      const Integrands term = of_count(y, bias_ - std::log(std::max(y, 1)));
-      add(sum, scaled(term, summed ? 1 : share_above(kHandOver - y)));
-      if (summed && y > std::exp(bias_) + 1 && term[0] < 1e-15 * sum[0]) break;
+    for (int y = 0; y <= kHandOver + kReach * kBlend; ++y) {
+      add(sum, scaled(of_count(y, bias_ - std::log(std::max(y, 1))), share_above(kHandOver - y)));
     }
-    if (summed) return sum;
     Panels panels(std::log(kHandOver - kReach * kBlend) - bias_, std::log(most) - bias_);  // of log y - bias
     panels.sparingly_around(std::log(kHandOver) - bias_, 2 * kBlend / kHandOver);
     for (const Noise& noise : noises_) {
@@ -149,8 +183,7 @@ class Averages {
     return sum;
   }
 
- private:
-  /// The posterior of the known part of a, less its mean, under one noise.
+  /// The posterior of the known part of a under one noise.
   struct Bump {
     double log_mass;
     double centre;
@@ -161,7 +194,8 @@ class Averages {
     const double tau = v_ + noise.variance;
     const Evidence whole = count.evidence(d, q_ + tau);
     const double share = q_ / (q_ + tau);
-    return {whole.log_z, q_ * whole.g, std::sqrt(share * (tau + share * whole.variance))};
+    return {whole.log_z, share * count.mode_for(d, q_ + tau) + d * tau / (q_ + tau),
+            std::sqrt(share * (tau + share * whole.variance))};
   }
 
   /// The mean over the known part of a, which is N(d, q).
@@ -180,12 +214,12 @@ class Averages {
     if (bumps.empty()) return {};
 
     const Bump& first = bumps.front();
-    const double origin = d + first.centre;
+    const double origin = first.centre;
     const double log_height = -std::log(q_) / 2 - kLogSqrtTwoPi;
     double log_weight = 0;
     const auto at = [&](double offset) {
       const Response response = respond(origin + offset);
-      log_weight = response.log_z + log_height - (first.centre + offset) * (first.centre + offset) / (2 * q_);
+      log_weight = response.log_z + log_height - (origin - d + offset) * (origin - d + offset) / (2 * q_);
       return scaled({response.g * response.g, response.variance, response.log_z}, std::exp(log_weight));
     };
     if (noises_.size() > 1) {
@@ -241,7 +275,10 @@ class Poisson final : public DiscreteOutput {
     return {a.log_z, definition().gain * a.g, square() * a.h, a.variance / square()};
   }
 
-  double most_information(double t) const override { return square() * std::exp(definition().bias + square() * t / 2); }
+  /// That of a rare, large count. Such counts shape m_hat far under the variance that the mean count resolves.
+  double most_information(double t) const override {
+    return square() * std::exp(definition().bias + square() * t + 2 * definition().gain * std::sqrt(t));
+  }
 
   Integrands averages(const std::vector<Noise>& noises, double q, double v) const override {
     std::vector<Noise> of_a = noises;

@@ -37,11 +37,7 @@ class Steps final : public DiscreteOutput {
     }
   }
 
-  bool even() const override {
-    const auto mirrored = [](double a, double b) { return std::abs(a + b) <= kRounding * std::abs(a); };
-    return std::equal(values().begin(), values().end(), values().rbegin()) &&
-           std::equal(edges().begin(), edges().end(), edges().rbegin(), mirrored);
-  }
+  bool even() const override { return mirrored() && std::equal(values().begin(), values().end(), values().rbegin()); }
 
   double draw(double u, double /*chance*/) const override { return values()[interval_of(0, u)]; }
   bool reaches(double y) const override { return !std::isnan(y) && first_with_.contains(y); }
@@ -54,7 +50,7 @@ class Steps final : public DiscreteOutput {
     std::vector<double> widths(noises.size());
     std::ranges::transform(noises, widths.begin(), [v](const Noise& noise) { return std::sqrt(v + noise.variance); });
     const double reach = kEdgeReach * std::ranges::max(widths);
-    return mean_over_omega(edges(), widths, q, [&](double origin, double offset) {
+    return mean_over_omega(edges(), widths, q, mirrored(), [&](double origin, double offset) {
       const int first = interval_of(origin, offset - reach);
       const int last = interval_of(origin, offset + reach);
       if (first == last) return Integrands{0, v, 0};
@@ -71,6 +67,14 @@ class Steps final : public DiscreteOutput {
   const std::vector<double>& edges() const { return definition().edges; }
   const std::vector<double>& values() const { return definition().values; }
   int count() const { return static_cast<int>(values().size()); }
+
+  /// Whether -u gives the same y as u, once the values are renamed.
+  bool mirrored() const {
+    const auto opposite = [](double a, double b) { return std::abs(a + b) <= kRounding * std::abs(a); };
+    const auto images = [last = count() - 1](int a, int b) { return a + b == last; };
+    return std::equal(edges().begin(), edges().end(), edges().rbegin(), opposite) &&
+           std::equal(next_.begin(), next_.end(), previous_.rbegin(), images);
+  }
 
   int interval_of(double origin, double offset) const {
     const auto above = std::ranges::lower_bound(edges(), offset, {}, [origin](double edge) { return edge - origin; });
