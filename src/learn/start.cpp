@@ -17,6 +17,19 @@ constexpr double kSpectralOverlap = 0.25;
 /// also where it is an unstable one.
 constexpr double kLeastBlur = 1e-6;
 
+/// Gives each sample of a spectral estimate the sign that a lopsided prior finds likelier. AMP could not turn it later.
+void orient_samples(Matrix& x, const Prior& prior) {
+  const double precision = 1 / ((1 - kSpectralOverlap) * prior.variance());
+  const auto log_z = [&](double entry) {
+    return prior.posterior(kSpectralOverlap * precision, entry * precision).log_z;
+  };
+  for (Index p = 0; p < x.cols(); ++p) {
+    double log_odds = 0;
+    for (const double entry : x.col(p)) log_odds += log_z(entry) - log_z(-entry);
+    if (log_odds < 0) rescale(-1, x.col(p));
+  }
+}
+
 }  // namespace
 
 Matrix as_numbers(Matrix y, const Parameters& model) {
@@ -87,6 +100,7 @@ Belief starting_x(const LearningProblem& problem, const Model& model) {
   }
   Matrix x = spectral_directions(seen.f_copy, as_numbers(seen.y, problem.model), random, problem.stop);
   rescale(std::sqrt(kSpectralOverlap * prior.variance() * static_cast<double>(seen.atoms)), x.values());
+  if (!prior.law().symmetric()) orient_samples(x, prior);
   return {std::move(x), (1 - kSpectralOverlap) * prior.variance()};
 }
 

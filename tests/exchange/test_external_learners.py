@@ -147,3 +147,15 @@ def test_the_scikit_learn_adapter_recovers_an_easy_dictionary(cli, tmp_path):
     cli("run", "job.toml", "--set", "trials.count=1", "--set", "model.pi=30")
     trials = spinodal.open(tmp_path / "job.h5").trials
     assert trials.mse_f.item() < 0.01 and trials.mse_z.item() < 0.01
+
+
+def test_a_learner_reads_the_definitions_as_the_job_has_them(cli, tmp_path):
+    write_job(tmp_path, """
+assert (data.attrs["x_prior"], data.attrs["rho"]) == ("mine", 0.1)
+assert list(data.attrs["priors.mine.weights"]) == [0.25, 0.75]
+answer(Z=data["Y"][...])
+""")
+    cli("run", "job.toml", "-o", "out.h5", "--set", "model.x_prior='mine'", "--set", "priors.mine.weights=[0.25, 0.75]",
+        "--set", "priors.mine.variances=[0, 4]")
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert file["trials/mse_z"][...].mean() == pytest.approx(1e-4, rel=0.1)

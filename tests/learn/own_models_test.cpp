@@ -133,6 +133,11 @@ BOOST_AUTO_TEST_CASE(a_known_matrix_gives_the_prediction) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_lopsided_prior_tells_the_signs_that_an_even_activation_hides) {
+  const Parameters model = model_of("alpha=3 pi=0.125 eta=0 delta=0.01 activation=abs" + kSkewed);
+  BOOST_TEST(off(mean_errors(model, 256, 1, algorithm_of("amp")).x, predict(model).amp.x) < 0.1);
+}
+
 BOOST_AUTO_TEST_CASE(amp_in_full_agrees_with_the_tuned_one) {
   // Five bits without noise: V is far under what would hold a sign in place.
   std::string fine = "alpha=2 delta=0 activation=g activations.g.values.0=0";
@@ -150,7 +155,7 @@ BOOST_AUTO_TEST_CASE(amp_in_full_agrees_with_the_tuned_one) {
 }
 
 BOOST_AUTO_TEST_CASE(a_blind_start_recovers_the_dictionary) {
-  for (const std::string& keys : {kTwoScale, " rho=0.1" + kSkewed, " rho=0.1" + kTwoBit}) {
+  for (const std::string& keys : {kTwoScale, " rho=0.1" + kSkewed, " rho=0.1" + kWideF, " rho=0.1" + kTwoBit}) {
     BOOST_TEST_INFO_SCOPE(keys);
     const std::string text = "alpha=2 pi=16 delta=1e-3" + keys;
     const Errors predicted = predict(model_of(text)).amp;

@@ -36,7 +36,7 @@ bool needs_search(const Parameters& model, const Assignments& settings, Start st
 bool worth_turning(const FactorGraph& graph) {
   const Matrix& y = graph.problem.seen.y;
   const Model& model = graph.model;
-  return model.rows.size() == 1 && model.channel(false).gaussian() && model.f_prior.standard_normal() &&
+  return model.rows.size() == 1 && model.channel(false).gaussian() && model.f_prior.normal() &&
          !rotation_free(graph.parameters) && y.rows() <= std::min(y.cols(), kMostRowsToTurn) &&
          std::ranges::none_of(y.values(), [](double entry) { return std::isnan(entry); });
 }

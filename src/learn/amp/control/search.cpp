@@ -1,5 +1,6 @@
 #include "learn/amp/control/search.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -28,12 +29,16 @@ constexpr double kRelaxedFall = 0.02;
 constexpr int kLeastRelaxingSteps = 15;
 constexpr int kMostRelaxingSteps = 150;
 
-/// A sparse X is sought as if it were Gauss-Bernoulli, whose kernel is fast and whose prior can be tempered.
+/// A sparse X is sought as if it were Gauss-Bernoulli, whose kernel is fast and whose prior can be tempered. A mixture
+/// for its F would hold the atoms to wrong values and signs, so a Gaussian stands in for that too.
 FactorGraph stand_in(const FactorGraph& given) {
-  const bool sparse = given.parameters.rho <= kDensestStandIn;
-  FactorGraph graph(given.problem,
-                    sparse ? with(given.parameters, {{"x_prior", "gaussian"}, {"x_mean", 0.0}}) : given.parameters,
-                    given.basis);
+  Parameters model = given.parameters;
+  if (model.rho <= kDensestStandIn) {
+    model = with(model, {{"x_prior", "gaussian"}, {"x_mean", 0.0}});
+    const bool built_in = std::ranges::count(law_names(), given.model.f_prior.name()) > 0;
+    if (!built_in && std::isinf(model.eta)) model = with(model, {{"f_prior", "gaussian"}, {"f_rho", 1.0}});
+  }
+  FactorGraph graph(given.problem, model, given.basis);
   graph.levels.front().on_sphere = true;
   return graph;
 }
@@ -48,11 +53,22 @@ Matrix in_order_of(const Matrix& copy, const Matrix& f, bool signs_are_free) {
   return ordered;
 }
 
+/// Positive if the entries have a mean of the prior's sign, or, where that is 0, a third moment. 0 for a symmetric
+/// prior.
+double agreement(std::span<const double> entries, const Prior& prior) {
+  if (prior.law().symmetric()) return 0;
+  const bool centred = prior.mean() == 0;
+  double sum = 0;
+  for (const double entry : entries) sum += centred ? entry * entry * entry : entry;
+  return sum * (centred ? third_moment_of(prior.parts()) : prior.mean());
+}
+
 class Search final : public Initializer {
  public:
   Search(const FactorGraph& graph, Backend backend, const Em& em, std::int64_t most_steps)
       : problem_(graph.problem),
         x_prior_(graph.model.x_prior),
+        f_prior_(graph.model.f_prior),
         graph_(stand_in(graph)),
         backend_(std::move(backend)),
         schedule_(schedule_of(problem_.settings)),
@@ -65,6 +81,7 @@ class Search final : public Initializer {
     best_ = graph.basis.coordinates(seen.f_copy.empty()
                                         ? sample_atoms(as_numbers(seen.y, problem_.model), seen.atoms, problem_.seed)
                                         : seen.f_copy);
+    if (seen.f_copy.empty()) rescale(std::sqrt(graph_.model.f_prior.law().second_moment()), best_.values());
     restart();
   }
 
@@ -86,6 +103,7 @@ class Search final : public Initializer {
 
   Initialization finish() override {
     engine_.reset();
+    rescale(f_unit_, best_.values());
     const Matrix& copy = problem_.seen.f_copy;
     if (!copy.empty()) best_ = in_order_of(graph_.basis.coordinates(copy), best_, x_prior_.law().symmetric());
     return {.em = now_.best_em,
@@ -137,7 +155,7 @@ class Search final : public Initializer {
             .extra_noise = std::max((tempering.noise + start_noise) * em.power(), true_noise) - own_noise,
             .hold_f = now_.age < schedule_.held_steps,
             .x_density = em.density() * (temperable() ? tempering.density : 1),
-            .x_scale = em.scale() * std::sqrt(slab),
+            .x_scale = em.scale() * std::sqrt(slab) * f_unit_,
             .onsager = tempering.onsager,
             .precision = tempering.precision,
             .f_variance = tempering.f_variance,
@@ -147,9 +165,9 @@ class Search final : public Initializer {
 
   /// From the best dictionary so far.
   void restart() {
+    const double variance = graph_.model.x_prior.variance() * f_unit_ * f_unit_;
     engine_.reset();
-    engine_ = backend_(graph_, {{.f = {best_, 0}, .input = {.variance = graph_.model.x_prior.variance()}}},
-                       Precision::float32);
+    engine_ = backend_(graph_, {{.f = {best_, 0}, .input = {.variance = variance}}}, Precision::float32);
     now_.em = now_.best_em;
     now_.age = 0;
   }
@@ -216,7 +234,8 @@ class Search final : public Initializer {
   }
 
   bool review_relaxing() {
-    const Activity activity = engine_->activity();
+    Activity activity = engine_->activity();
+    activity.power /= f_unit_ * f_unit_;
     const double damping = now_.damping.factor();
     if (learning() && 2 * now_.time > kLeastRelaxingSteps) {
       now_.em.fit_prior(activity);
@@ -241,22 +260,22 @@ class Search final : public Initializer {
     return begin_cooling();
   }
 
-  /// Each atom has the sign that gives its row of X a mean of the same sign as the prior's, or else a third moment.
+  /// Each atom has the sign that makes its row of X lean as the prior does, or else the atom itself.
   Matrix oriented_dictionary() const {
     Matrix f = engine_->dictionary();
-    const bool centred = x_prior_.mean() == 0;
-    const double moment = centred ? third_moment_of(x_prior_.parts()) : x_prior_.mean();
-    for (Index k = 0; k < f.cols() && !x_prior_.law().symmetric(); ++k) {
-      double sum = 0;
-      for (const double code : engine_->codes(k)) sum += centred ? code * code * code : code;
-      if (sum * moment < 0) rescale(-1, f.col(k));
+    for (Index k = 0; k < f.cols(); ++k) {
+      const double lean =
+          x_prior_.law().symmetric() ? agreement(f.col(k), f_prior_) : agreement(engine_->codes(k), x_prior_);
+      if (lean < 0) rescale(-1, f.col(k));
     }
     return f;
   }
 
   const LearningProblem& problem_;
   Prior x_prior_;  ///< the student's, and not its stand-in
+  Prior f_prior_;
   FactorGraph graph_;
+  double f_unit_ = std::sqrt(f_prior_.second_moment() / graph_.model.f_prior.second_moment());  ///< X makes up for it
   Backend backend_;
   Schedule schedule_;
   std::int64_t most_steps_;
