@@ -10,6 +10,7 @@
 #include "learn/amp/cpu/cpu_engine.hpp"
 #include "learn/dictionary/first_atoms.hpp"
 #include "learn/trial.hpp"
+#include "model/keys.hpp"
 #include "numerics/products.hpp"
 
 namespace spinodal {
@@ -43,7 +44,8 @@ class Stepper {
                  .threads = threads},
         graph_(problem_, seen.model, basis_) {
     graph_.levels.front().on_sphere = true;
-    const amp::LevelStart start{{sample_atoms(seen.y, seen.atoms, 1), 0}, {.variance = seen.model.rho}};
+    const amp::LevelStart start{{sample_atoms(seen.y, seen.atoms, 1), 0},
+                                {.variance = graph_.model.x_prior.variance()}};
     engine_ = amp::cpu_engine(graph_, {start}, amp::Precision::float32);
     engine_->step(kStep);
   }
@@ -116,6 +118,35 @@ void step_and_overhead(Index atoms) {
       atoms, overhead / step, 1e3 * overhead, 1e5 * step);
 }
 
+/// The same sizes and the same step, with another prior or channel.
+void other_models() {
+  constexpr Index kAtoms = 512;
+  const Instance usual = plant(central(4), {.atoms = kAtoms});
+  Stepper central_stepper(usual.seen, 1);
+  Parameters defined = central(4);
+  defined.priors["three"] = {{0.5, 0.3, 0.2}, {-1, 1, 1}, {0.01, 0.25, 1}};
+  defined.activations["two-bit"] = {.edges = {-0.5, 0, 0.5}, .values = {-3, -1, 1, 3}};
+  defined.activations["door"] = {.edges = {-0.3, 0.3}, .values = {1, -1, 1}};
+  for (const auto& [name, changes] : std::vector<std::pair<const char*, Assignments>>{
+           {"a mixture of three parts", {{"x_prior", "three"}, {"rho", 1.0}}},
+           {"a sparse binary X", {{"x_prior", "binary"}}},
+           {"sign", {{"activation", "sign"}}},
+           {"a two-bit quantizer", {{"activation", "two-bit"}}},
+           {"the door function", {{"activation", "door"}}}}) {
+    const Instance instance = plant(with(defined, changes), {.atoms = kAtoms});
+    Stepper stepper(instance.seen, 1);
+    double own = kInfinity;
+    double central_step = kInfinity;
+    for (int round = 0; round < kRounds; ++round) {
+      own = std::min(own, stepper.seconds_a_step());
+      central_step = std::min(central_step, central_stepper.seconds_a_step());
+    }
+    fmt::print(
+        "| a step of `amp` with {}, R = {} | the central model's rate | {:.0f}% ({:.1f} ms, {:.1f} ms) | 60% |\n", name,
+        kAtoms, 100 * central_step / own, 1e3 * own, 1e3 * central_step);
+  }
+}
+
 void threads() {
   const Instance instance = plant(central(4), {.atoms = 1024});
   Stepper one(instance.seen, 1);
@@ -146,6 +177,7 @@ double seconds_to_recover(std::uint64_t trial) {
 }  // namespace spinodal
 
 /// Without arguments, the rows that need nothing else. `step` and `recover TRIAL` print one time each, for amp.py.
+/// `models` prints the rows of the other priors and channels alone.
 int main(int argc, char** argv) {
   using namespace spinodal;
   set_blas_threads(1);
@@ -157,7 +189,12 @@ int main(int argc, char** argv) {
     fmt::print("{}\n", seconds_to_recover(std::stoull(argv[2])));
     return 0;
   }
+  if (argc == 2 && std::string(argv[1]) == "models") {
+    other_models();
+    return 0;
+  }
   memory();
   for (const Index atoms : {64, 256, 512, 1024, 2048}) step_and_overhead(atoms);
+  other_models();
   threads();
 }

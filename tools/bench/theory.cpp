@@ -43,6 +43,18 @@ constexpr std::pair<const char*, const char*> kModels[] = {
     {"abs, noisy rows, binary F",
      "alpha = 2\nactivation = 'abs'\nx_mean = 1\nf_prior = 'binary'\noutliers = 'rows'\noutlier_share = 0.1"},
     {"abs, outlying entries", "alpha = 2\nactivation = 'abs'\noutlier_share = 0.1"},
+    {"X a mixture of three parts",
+     "alpha = 0.5\nx_prior = 'x'\n[priors.x]\nweights = [0.5, 0.3, 0.2]\nmeans = [-1, 0.5, 2]\nvariances = [0, 0.25, "
+     "1]"},
+    {"F a mixture of two scales", "alpha = 0.5\nf_prior = 'f'\n[priors.f]\nweights = [0.9, 0.1]\nvariances = [0.1, 9]"},
+    {"a two-bit quantizer",
+     "alpha = 2\nactivation = 'g'\n[activations.g]\nedges = [-0.5, 0, 0.5]\nvalues = [-3, -1, 1, 3]"},
+    {"a three-bit quantizer",
+     "alpha = 2\nactivation = 'g'\n[activations.g]\nedges = [-0.75, -0.5, -0.25, 0, 0.25, 0.5, 0.75]\n"
+     "values = [0, 1, 2, 3, 4, 5, 6, 7]"},
+    {"the door function", "alpha = 2\nactivation = 'g'\n[activations.g]\nedges = [-0.3, 0.3]\nvalues = [1, -1, 1]"},
+    {"logistic", "alpha = 8\nactivation = 'logistic'"},
+    {"Poisson", "alpha = 8\nactivation = 'poisson'"},
 };
 
 double seconds_used(int who) {
@@ -57,7 +69,7 @@ class Sweep {
  public:
   explicit Sweep(const std::string& keys) {
     std::filesystem::create_directory(folder_);
-    std::ofstream(folder_ / "job.toml") << "[model]\n" << keys << '\n' << kPlane;
+    std::ofstream(folder_ / "job.toml") << "[model]\n" << kPlane << keys << '\n';
     const double before = seconds_used(RUSAGE_CHILDREN);
     const ChildResult run = run_child({SPINODAL_PROGRAM, "run", folder_ / "job.toml", "-o", file(), "--fresh"}, {});
     if (!run.failure.empty()) throw std::runtime_error(run.failure + '\n' + run.output);
