@@ -98,6 +98,7 @@ void replace_atom(Index atom, const Matrix& residual, Matrix& f, Matrix& x) {
 
 template std::optional<Index> lesser_twin(const BasicMatrix<float>&, const std::vector<float>&);
 template std::optional<Index> wasted_atom(const BasicMatrix<float>&, const std::vector<float>&, double);
+template std::optional<Index> wasted_atom(const Matrix&, const std::vector<double>&, double);
 template std::vector<Index> worst_samples(const std::vector<float>&);
 
 }  // namespace spinodal
