@@ -5,18 +5,22 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <optional>
 #include <set>
 #include <stdexcept>
 
+#include "api/adaptive_fit.hpp"
 #include "api/fit_keys.hpp"
 #include "api/row_means.hpp"
+#include "api/support.hpp"
+#include "api/units.hpp"
 #include "learn/regression.hpp"
 #include "learn/trial.hpp"
-#include "model/definitions.hpp"
 #include "model/keys.hpp"
 #include "model/model.hpp"
+#include "numerics/linalg.hpp"
 #include "numerics/products.hpp"
-#include "numerics/vectors.hpp"
 #include "spinodal/error.hpp"
 
 namespace spinodal {
@@ -27,89 +31,51 @@ namespace {
 constexpr double kActivePerEntry = 0.3;
 constexpr double kNoiseShare = 1e-3;
 
-/// Over the entries that are not NaN, and without overflow.
-double root_mean_square(const Matrix& y) {
-  double largest = 0;
-  for (const double entry : y.values()) largest = std::fmax(largest, std::abs(entry));
-  double sum = 0;
-  for (const double entry : y.values()) sum += std::isnan(entry) ? 0 : std::pow(entry / largest, 2);
-  return largest * std::sqrt(sum / static_cast<double>(count_seen(y.values())));
+/// The least share that an algorithm is told of.
+constexpr double kLeastNoise = 1e-10;
+
+/// With about as many atoms as rows, dense codes explain any data without noise, and EM can drift there. A fit whose
+/// noise is under this share of the power, and whose codes fill half of a sample's entries, is suspect. It has drifted
+/// if the adaptive algorithm finds so many times more noise.
+constexpr double kSuspectNoise = 1e-5;
+constexpr double kTimesMoreNoise = 100;
+
+bool may_have_absorbed_noise(const Fit& fit, const Matrix& y) {
+  const double active = fit.rho * static_cast<double>(fit.x.size());
+  return fit.delta < kSuspectNoise && fit.rho < 1 && 2 * active > static_cast<double>(count_seen(y.values()));
 }
 
-void divide(Matrix& m, double divisor) {
-  for (double& entry : m.values()) entry /= divisor;
-}
-
-/// The rows and columns that say something: those with an entry that is neither NaN nor 0.
-struct Support {
-  std::vector<Index> rows;
-  std::vector<Index> cols;
-};
-
-Support support_of(const Matrix& y) {
-  Support support;
-  std::vector<bool> row_is_used(y.rows());
-  for (Index j = 0; j < y.cols(); ++j) {
-    for (Index i = 0; i < y.rows(); ++i) {
-      if (std::isinf(y(i, j))) {
-        throw InputError(fmt::format(
-            "the data are infinite at row {}, column {} (counted from 0); mark a missing entry with NaN", i, j));
-      }
-      if (!(std::abs(y(i, j)) > 0)) continue;
-      row_is_used[i] = true;
-      if (support.cols.empty() || support.cols.back() != j) support.cols.push_back(j);
-    }
-  }
-  for (Index i = 0; i < y.rows(); ++i) {
-    if (row_is_used[i]) support.rows.push_back(i);
-  }
-  return support;
+/// The numbers of atoms that the options name.
+std::vector<Index> sizes_in(const FitOptions& options) {
+  if (!options.choose_atoms) return {options.atoms == 0 ? options.start.cols() : options.atoms};
+  if (!options.start.empty()) throw InputError("a dictionary to start from leaves no choice of the number of atoms");
+  return options.candidates;
 }
 
 void check_sizes(const Matrix& y, const Support& support, const FitOptions& options) {
-  if (options.atoms < 1) throw InputError(fmt::format("atoms = {} must be at least 1", options.atoms));
   if (options.threads < 1) throw InputError(fmt::format("threads = {} must be at least 1", options.threads));
-  if (y.empty()) throw InputError(fmt::format("the data are empty ({} x {})", y.rows(), y.cols()));
-  if (support.cols.empty())
+  if (support.rows.empty()) {
     throw InputError("every entry of the data is zero or missing (NaN); there is nothing to learn");
-  if (options.atoms <= std::ssize(support.cols)) return;
-  throw InputError(fmt::format("{} atoms are more than the {} samples{}; ask for fewer atoms{}", options.atoms,
-                               support.cols.size(),
-                               std::ssize(support.cols) < y.cols() ? " that are not all zero or NaN" : "",
-                               y.rows() > y.cols() ? ", or transpose the data: a sample is a column" : ""));
-}
-
-Matrix restricted(const Matrix& y, const Support& support) {
-  Matrix part(std::ssize(support.rows), std::ssize(support.cols));
-  for (Index j = 0; j < part.cols(); ++j) {
-    for (Index i = 0; i < part.rows(); ++i) part(i, j) = y(support.rows[i], support.cols[j]);
   }
-  return part;
-}
-
-/// The factors of the whole matrix, with zeros outside the support.
-Fit extended(const Fit& part, const Support& support, const Matrix& y) {
-  Fit fit = part;
-  const Index atoms = part.f.cols();
-  fit.f = Matrix(y.rows(), atoms);
-  fit.x = Matrix(atoms, y.cols());
-  for (Index k = 0; k < atoms; ++k) {
-    for (Index i = 0; i < part.f.rows(); ++i) fit.f(support.rows[i], k) = part.f(i, k);
+  for (const Index atoms : sizes_in(options)) {
+    if (atoms < 1) throw InputError(fmt::format("atoms = {} must be at least 1", atoms));
+    if (atoms <= std::ssize(support.cols)) continue;
+    const char* const layout = options.samples_in_rows ? "row" : "column";
+    throw InputError(
+        fmt::format("{} atoms are more than the {} samples{}; ask for fewer atoms{}", atoms, support.cols.size(),
+                    std::ssize(support.cols) < y.cols() ? " that are not all zero or NaN" : "",
+                    y.rows() > y.cols() ? fmt::format(", or transpose the data: a sample is a {}", layout) : ""));
   }
-  for (Index j = 0; j < part.x.cols(); ++j) std::ranges::copy(part.x.col(j), fit.x.col(support.cols[j]).begin());
-  if (fit.x_offset.empty()) fit.x_offset = Matrix(atoms, 1);
-  return fit;
 }
 
-/// The factors of `scale` times the data.
-Fit scaled(Fit fit, double scale) {
-  rescale(scale, fit.x.values());
-  rescale(scale, fit.x_offset.values());
-  fit.delta = fit.delta * scale * scale;
-  return fit;
+void check_start(const Matrix& start, Index rows, Index atoms) {
+  if (start.rows() != rows || start.cols() != atoms) {
+    throw InputError(fmt::format("the dictionary to start from is {} x {}, and must be {} x {}: an atom is a column",
+                                 start.rows(), start.cols(), rows, atoms));
+  }
+  if (std::ranges::all_of(start.values(), [](double entry) { return std::isfinite(entry); })) return;
+  throw InputError("the dictionary to start from has an entry that is missing or infinite");
 }
-
-bool in_data_units(std::string_view key) { return key == "delta" || key == "outlier_delta"; }
 
 std::string range_of(const Activation& g) {
   if (g.information_dimension() > 0) return "nothing negative";
@@ -119,18 +85,17 @@ std::string range_of(const Activation& g) {
   return g.reaches(-1) ? "only -1 and 1; write bits as 2 y - 1" : "only counts: 0, 1, 2 and so on";
 }
 
-/// The algorithm and the model that the options ask for, on data of any scale whose rows have no means.
+/// The algorithm and the model that the options ask for, if it is one that sweeps can run too.
 class Fitter {
  public:
-  explicit Fitter(const FitOptions& options) : options_(options) {
-    const Method& method = find_method(options.algorithm);
+  Fitter(const FitOptions& options, const std::string& algorithm) : options_(options) {
+    const Method& method = find_method(algorithm);
     const auto is_setting = [&](std::string_view name) {
       return std::ranges::count(method.keys, name, &Key::name) > 0;
     };
     Assignments settings;
     if (is_setting("learn")) settings["learn"] = 1.0;
     for (const auto& [name, value] : options.keys) {
-      check(fit_key(method, name), value);
       (is_setting(name) ? settings : given_)[name] = value;
       if (!is_setting(name) && !in_data_units(name)) set(model_, name, value);
     }
@@ -155,7 +120,30 @@ class Fitter {
   }
 
   /// `unit` is the user's value of an entry that is 1 in y.
-  Fit operator()(const Matrix& y, Index atoms, double unit) const {
+  Fit operator()(const Matrix& y, double unit) {
+    const Factorizer factor = [&](const Matrix& part, Index atoms) { return without_means(part, atoms, unit); };
+    const auto run = [&] {
+      return expects_means() ? factor(y, options_.atoms) : factor_with_means(y, options_.atoms, factor);
+    };
+    const auto survey = [&] {
+      return adaptive_fit(y, {.atoms = options_.atoms, .seed = options_.seed, .threads = options_.threads});
+    };
+    if (is_linear() && !learns() && !given_.contains("delta")) noise_ = std::max(survey().delta, kLeastNoise);
+    Fit fit = run();
+    if (!is_linear() || !learns() || !may_have_absorbed_noise(fit, y)) return fit;
+    const Fit found = survey();
+    if (found.delta < kTimesMoreNoise * fit.delta) return fit;
+    noise_ = found.delta;
+    given_.erase("delta");
+    given_["rho"] = model_.rho = found.rho;
+    algorithm_.settings["learn"] = 0.0;
+    return run();
+  }
+
+ private:
+  bool learns() const { return algorithm_.settings.contains("learn") && algorithm_.settings.at("learn") != Value(0.0); }
+
+  Fit without_means(const Matrix& y, Index atoms, double unit) const {
     Observation seen{.model = model_for(y, atoms), .atoms = atoms, .y = y};
     const double power = second_moments(seen.model).z;
     const double scale = keeps_scale() ? root_mean_square(y) / std::sqrt(power) : 1;
@@ -163,17 +151,18 @@ class Fitter {
     const auto in_model_units = [&](const char* noise) {
       return std::get<double>(given_.at(noise)) / (unit * scale) / (unit * scale);
     };
-    seen.model.delta = given_.contains("delta") ? in_model_units("delta") : kNoiseShare * power;
+    seen.model.delta = noise_ ? *noise_ / scale / scale : kNoiseShare * power;
+    if (given_.contains("delta")) seen.model.delta = in_model_units("delta");
     seen.model.outlier_delta = given_.contains("outlier_delta") ? in_model_units("outlier_delta") : power;
 
     Learned learned = run_algorithm(seen, algorithm_, options_.seed, {.threads = options_.threads});
     if (learned.outcome == Outcome::diverged) {
       throw std::runtime_error(
-          fmt::format("{} diverged on these data; try another seed or algorithm", options_.algorithm));
+          fmt::format("{} diverged on these data; try another seed or algorithm", algorithm_.method.name));
     }
     if (learned.estimate.f.empty() || learned.estimate.x.empty()) {
       throw InputError(
-          fmt::format("{} estimates the product alone, not F and X; choose another algorithm", options_.algorithm));
+          fmt::format("{} estimates the product alone, not F and X; choose another algorithm", algorithm_.method.name));
     }
     const Parameters believed = with(seen.model, learned.learned);
     return scaled({.f = std::move(learned.estimate.f),
@@ -185,7 +174,6 @@ class Fitter {
                   scale);
   }
 
- private:
   Parameters stand_in() const { return model_for(Matrix(1, 1), 1); }
 
   /// With the sizes that the data have, and without noise.
@@ -202,40 +190,40 @@ class Fitter {
   Algorithm algorithm_;
   Parameters model_;
   Activation activation_{"linear"};
+  std::optional<double> noise_;  ///< as the adaptive algorithm finds it
 };
 
 }  // namespace
 
-Key fit_key(const Method& method, std::string_view name) {
-  std::vector<Key> keys = model_keys();
-  keys.insert(keys.end(), method.keys.begin(), method.keys.end());
-  Key key = name.starts_with("layer") || names_a_definition(name)
-                ? model_key(name)
-                : find_key(keys, name, fmt::format("[model] and the settings of {}", method.name));
-  if (key.name == "eta" || key.hidden_layer > 0) {
-    throw InputError(fmt::format("fit learns one layer, with no copy of F; remove {}", name));
-  }
-  if (key.meaning.size || key.name == "observed") {
-    throw InputError(fmt::format("{} follows from the data and the number of atoms; remove it", name));
-  }
-  if (in_data_units(name)) key.range = kNonNegative;
-  return key;
-}
-
 Fit fit(const Matrix& y, const FitOptions& options) {
-  const Fitter fitter(options);
-  const Support support = support_of(y);
-  check_sizes(y, support, options);
-  fitter.check_range(y);
+  const std::string algorithm = algorithm_for(options);
+  std::optional<Fitter> fitter;
+  if (algorithm != kAdaptive) fitter.emplace(options, algorithm);
+  check_entries(y);
+  const Matrix turned = options.samples_in_rows ? transposed(y) : Matrix();
+  const Matrix& whole = options.samples_in_rows ? turned : y;
+  const auto intercept = options.keys.find("intercept");
+  const Support support = support_of(whole, intercept != options.keys.end() && intercept->second != Value(0.0));
+  check_sizes(whole, support, options);
+  if (fitter) fitter->check_range(y);
+
+  FitOptions on_support = options;
+  if (!options.start.empty()) {
+    check_start(options.start, whole.rows(), sizes_in(options).front());
+    on_support.start = restricted(options.start, {support.rows, all_of(options.start.cols())});
+    divide(on_support.start, std::max(root_mean_square(options.start), std::numeric_limits<double>::min()));
+  }
   const BlasThreads threads(options.threads);
-  Matrix data = restricted(y, support);
-  const double unit = fitter.keeps_scale() ? root_mean_square(data) : 1;
+  Matrix data = restricted(whole, support);
+  const double unit = !fitter || fitter->keeps_scale() ? root_mean_square(data) : 1;
   divide(data, unit);
 
-  const Factorizer factor = [&](const Matrix& part, Index atoms) { return fitter(part, atoms, unit); };
-  Fit result = fitter.expects_means() ? factor(data, options.atoms) : factor_with_means(data, options.atoms, factor);
-  if (fitter.is_linear()) result.residual = misfit(data, result);
-  return scaled(extended(result, support, y), unit);
+  Fit result = fitter ? (*fitter)(data, unit) : adaptive_fit(data, on_support);
+  result.algorithm = algorithm;
+  if (!fitter || fitter->is_linear()) result.residual = misfit(data, result);
+  result = scaled(extended(std::move(result), support, whole), unit);
+  if (options.samples_in_rows) result.z_error = transposed(result.z_error);
+  return result;
 }
 
 }  // namespace spinodal

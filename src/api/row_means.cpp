@@ -135,7 +135,7 @@ double misfit(const Matrix& y, const Fit& fit) {
   double seen = 0;
   for (Index k = 0; k < y.size(); ++k) {
     if (std::isnan(y.data()[k])) continue;
-    sum += std::pow(y.data()[k] - z.data()[k], 2);
+    sum += std::pow(y.data()[k] - z.data()[k] - (fit.intercept.empty() ? 0 : fit.intercept(k % y.rows(), 0)), 2);
     ++seen;
   }
   return sum / seen;

@@ -16,7 +16,7 @@ using Factorizer = std::function<Fit(const Matrix& y, Index atoms)>;
 /// nats is kept.
 Fit factor_with_means(const Matrix& y, Index atoms, const Factorizer& factor);
 
-/// The mean square of y - f x / sqrt(R), over the entries that are not NaN.
+/// The mean square of y - f x / sqrt(R) - intercept, over the entries that are not NaN.
 double misfit(const Matrix& y, const Fit& fit);
 
 }  // namespace spinodal

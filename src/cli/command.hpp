@@ -43,5 +43,6 @@ Command solve_command();
 Command generate_command();
 Command score_command();
 Command fit_command();
+Command encode_command();
 
 }  // namespace spinodal::cli

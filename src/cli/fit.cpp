@@ -3,98 +3,110 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <memory>
 
 #include "api/fit_keys.hpp"
 #include "cli/command.hpp"
 #include "cli/counts.hpp"
-#include "cli/version.hpp"
-#include "cluster/host.hpp"
+#include "cli/data_options.hpp"
 #include "exchange/data_file.hpp"
 #include "learn/trial.hpp"
 #include "model/keys.hpp"
 #include "spinodal/error.hpp"
-#include "store/writer.hpp"
-#include "sweep/results/results_file.hpp"
 
 namespace spinodal::cli {
 namespace {
 
-/// A fit holds about this many copies of the data, and as many of X.
-constexpr double kCopies = 8;
-
 constexpr const char* kFooter =
-    R"(KEY is a [model] key, such as rho or x_prior, or a setting of the algorithm, such as steps.
-amp learns rho and delta from the data, unless you add learn=false.
+    R"(KEY is a [model] key, such as rho or x_prior, or a setting of the algorithm, such as steps,
+positive_atoms, positive_codes or intercept. The density and the noise are learned, unless you
+add learn=false.
 
 Examples:
   spinodal fit patches.npy --atoms 128 -o atoms.h5
+  spinodal fit survey.nc:/answers --samples rows --atoms auto -o atoms.h5
   spinodal fit data.h5 --atoms 64 --algorithm ksvd rho=0.1 -o atoms.h5)";
 
 struct Arguments {
-  std::string data;
+  DataOptions data;
   std::vector<std::string> keys;
-  std::string output;
   std::string algorithm = FitOptions{}.algorithm;
-  std::optional<std::int64_t> atoms;
-  std::optional<std::int64_t> seed;
-  std::optional<std::int64_t> threads;
+  std::string atoms;
+  std::string start;
 };
 
-FitOptions options_from(const Arguments& arguments) {
-  const Method& method = find_method(arguments.algorithm);
-  return {
-      .atoms = count_from("--atoms", arguments.atoms.value_or(0), 1),
-      .algorithm = arguments.algorithm,
-      .keys = parse_assignments(arguments.keys, [&](std::string_view name) { return fit_key(method, name); }),
-      .seed = static_cast<std::uint64_t>(count_from("--seed", arguments.seed.value_or(1), 0)),
-      .threads = static_cast<int>(std::min<std::int64_t>(
-          count_from("--threads", arguments.threads.value_or(cluster::usable_cores()), 1), cluster::usable_cores()))};
+/// Whole numbers with commas between them.
+std::vector<Index> counts_in(const std::string& text) {
+  std::vector<Index> counts;
+  const char* const end = text.data() + text.size();
+  for (const char* next = text.data();; ++next) {
+    Index count = 0;
+    const auto read = std::from_chars(std::find_if(next, end, [](char c) { return c != ' ' && c != '+'; }), end, count);
+    next = std::find_if(read.ptr, end, [](char c) { return c != ' '; });
+    if (read.ec != std::errc() || (next != end && *next != ',')) {
+      throw InputError(fmt::format("--atoms {} must be a whole number, a list such as 16,32,64, or auto", text));
+    }
+    counts.push_back(count_from("--atoms", count, 1));
+    if (next == end) return counts;
+  }
 }
 
-void write_fit(const std::string& file, const Fit& result, const FitOptions& options) {
-  const auto lock = sweep::lock_unless_results(file);
-  store::Writer writer(file);
-  writer.attributes("/", {{"atoms", std::int64_t{options.atoms}},
-                          {"algorithm", options.algorithm},
-                          {"seed", static_cast<std::int64_t>(options.seed)},
-                          {"version", version()},
-                          {"rho", result.rho},
-                          {"delta", result.delta},
-                          {"residual", result.residual},
-                          {"iterations", result.iterations},
-                          {"converged", std::int64_t{result.converged}}});
-  writer.matrix("F", result.f, {{"long_name", "the atoms, one in each column"}});
-  writer.matrix("X", result.x, {{"long_name", "the coefficients, so that Y is about F X / sqrt(atoms)"}});
-  writer.matrix("X_offset", result.x_offset, {{"long_name", "the part of each column of X that gives Y's row means"}});
-  writer.commit();
+FitOptions options_from(const Arguments& arguments) {
+  const EncodeOptions shared = arguments.data.checked();
+  FitOptions options{.algorithm = arguments.algorithm,
+                     .keys = parse_assignments(
+                         arguments.keys, [&](std::string_view name) { return fit_key(arguments.algorithm, name); }),
+                     .seed = shared.seed,
+                     .threads = shared.threads,
+                     .samples_in_rows = shared.samples_in_rows,
+                     .choose_atoms = arguments.atoms == "auto"};
+  if (arguments.atoms.empty() && arguments.start.empty()) {
+    throw InputError("--atoms is required, unless --start gives the atoms; see spinodal fit --help");
+  }
+  if (!arguments.atoms.empty() && !options.choose_atoms) {
+    options.candidates = counts_in(arguments.atoms);
+    options.choose_atoms = options.candidates.size() > 1;
+    if (!options.choose_atoms) options.atoms = options.candidates.front();
+  }
+  algorithm_for(options);
+  if (!arguments.start.empty()) {
+    arguments.data.keep(arguments.start, "start");
+    options.start = read_data(data_source(arguments.start), most_entries(), "/F");
+  }
+  return options;
+}
+
+const char* source_of_parameters(const Fit& result, const FitOptions& options) {
+  const auto learn = options.keys.find("learn");
+  const bool can_learn =
+      result.algorithm == kAdaptive || std::ranges::count(find_method(result.algorithm).keys, "learn", &Key::name) > 0;
+  return can_learn && (learn == options.keys.end() || learn->second != Value(0.0)) ? "learned" : "assumed";
+}
+
+void report(const std::string& file, const Fit& result, const FitOptions& options) {
+  for (const auto& [atoms, error] : result.tried) fmt::print("{:6} atoms: held-out error {:.3g}\n", atoms, error);
+  fmt::print("{}: {} atoms from {} samples of {} entries, in {} steps{}\n", file, result.f.cols(), result.x.cols(),
+             result.f.rows(), result.iterations, result.converged ? "" : " (the limit; not converged)");
+  fmt::print("{} rho {:.3g} and delta {:.3g}{}\n", source_of_parameters(result, options), result.rho, result.delta,
+             std::isnan(result.residual) ? "" : fmt::format("; residual {:.3g} of the data's power", result.residual));
+  if (std::isnan(result.held_out)) return;
+  fmt::print("held-out error {:.3g} of that of each row's mean\n", result.held_out);
+  if (result.predicts_nothing) {
+    fmt::print(stderr, "warning: the fit predicts held-out entries no better than each row's mean does\n");
+  }
 }
 
 int run(const Arguments& arguments) {
   const FitOptions options = options_from(arguments);
-  std::error_code absent;
-  if (std::filesystem::equivalent(arguments.data, arguments.output, absent)) {
-    throw InputError(fmt::format("-o {} is the data itself; choose another name", arguments.output));
-  }
-  sweep::lock_unless_results(arguments.output);  // refuses before the work, and leaves no lock to a Ctrl-C during it
-  const double most_entries = cluster::usable_memory() / (kCopies * sizeof(double));
-  const Matrix y = read_data(arguments.data, most_entries);
-  if (options.atoms <= y.cols() && static_cast<double>((y.rows() + options.atoms) * y.cols()) > most_entries) {
-    throw InputError(
-        fmt::format("{} atoms for {} samples are too many: this machine's memory holds a fit of {:.3g} "
-                    "entries of Y and X",
-                    options.atoms, y.cols(), most_entries));
+  const Matrix y = arguments.data.read();
+  for (const Index atoms : options.candidates) {
+    if (atoms <= (options.samples_in_rows ? y.rows() : y.cols())) arguments.data.check_room(y, atoms);
   }
   const Fit result = fit(y, options);
-  write_fit(arguments.output, result, options);
-  fmt::print("{}: {} atoms from {} samples of {} entries, in {} steps{}\n", arguments.output, options.atoms, y.cols(),
-             y.rows(), result.iterations, result.converged ? "" : " (the limit; not converged)");
-  const auto learn = options.keys.find("learn");
-  const bool learned = std::ranges::count(find_method(options.algorithm).keys, "learn", &Key::name) > 0 &&
-                       (learn == options.keys.end() || learn->second != Value(0.0));
-  fmt::print("{} rho {:.3g} and delta {:.3g}{}\n", learned ? "learned" : "assumed", result.rho, result.delta,
-             std::isnan(result.residual) ? "" : fmt::format("; residual {:.3g} of the data's power", result.residual));
+  arguments.data.write(result);
+  report(arguments.data.output(), result, options);
   return kDone;
 }
 
@@ -102,19 +114,17 @@ int run(const Arguments& arguments) {
 
 Command fit_command() {
   const auto arguments = std::make_shared<Arguments>();
-  return {.name = "fit",
-          .summary = "Learn F and X from your own matrix, so that Y is about F X / sqrt(R)",
-          .footer = kFooter,
-          .options = {{"DATA", "A .npy file, or an HDF5 file with /Y: a sample in each column, NaN where missing",
-                       &arguments->data, true},
-                      {"KEYS", "KEY=VALUE", &arguments->keys},
-                      {"--atoms", "R, the number of atoms", &arguments->atoms, true},
-                      {"-o,--output", "The HDF5 file to write", &arguments->output, true},
-                      {"--algorithm", "A built-in algorithm (default: amp)", &arguments->algorithm},
-                      {"--seed", "Seed of the algorithm's start (default: 1)", &arguments->seed},
-                      {"--threads", "The most cores to use (default: all that this process is given)",
-                       &arguments->threads}},
-          .run = [arguments] { return run(*arguments); }};
+  return {
+      .name = "fit",
+      .summary = "Learn F and X from your own matrix, so that Y is about F X / sqrt(R)",
+      .footer = kFooter,
+      .options = arguments->data.around(
+          {{"KEYS", "KEY=VALUE", &arguments->keys},
+           {"--atoms", "R, the number of atoms; a list such as 16,32,64 to choose from; or auto", &arguments->atoms},
+           {"--start", "Atoms to start from: a fit's file, or a matrix with one in each column", &arguments->start},
+           {"--algorithm", "adaptive, or a built-in one of sweeps (default: adaptive, unless a key needs amp)",
+            &arguments->algorithm}}),
+      .run = [arguments] { return run(*arguments); }};
 }
 
 }  // namespace spinodal::cli

@@ -50,9 +50,9 @@ void add_option(CLI::App& app, const Option& option) {
 }
 
 int dispatch(int argc, char** argv) {
-  const std::vector<Command> commands{run_command(),      plan_command(),  status_command(),
-                                      merge_command(),    slurm_command(), solve_command(),
-                                      generate_command(), score_command(), fit_command()};
+  const std::vector<Command> commands{run_command(),   plan_command(),  status_command(),   merge_command(),
+                                      slurm_command(), solve_command(), generate_command(), score_command(),
+                                      fit_command(),   encode_command()};
   CLI::App app("Phase diagrams of feature learning: state evolution and AMP trials for Y = g(FX).", "spinodal");
   app.footer(kExamples)->formatter(std::make_shared<VerbatimFooter>());
   app.set_version_flag("--version", "spinodal " + version() + (commit().empty() ? "" : " (" + commit() + ")"));

@@ -1,18 +1,30 @@
 #include "exchange/data_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <array>
+#include <algorithm>
+#include <charconv>
 #include <fstream>
 
+#include "exchange/foreign_formats.hpp"
 #include "exchange/npy.hpp"
+#include "numerics/linalg.hpp"
 #include "spinodal/error.hpp"
+#include "spinodal/parameters.hpp"
 #include "store/reader.hpp"
 
 namespace spinodal {
 namespace {
 
-constexpr std::string_view kZipMagic = "PK\x03\x04";
+/// So much of a file tells its format.
+constexpr std::size_t kStartBytes = 4096;
+
+/// What netCDF leaves in a real variable's entries that were never written.
+constexpr double kUnwritten = 9.9692099683868690e+36;
+
+constexpr std::size_t kMostNamesListed = 8;
+constexpr int kDeepestGroup = 3;
 
 void check_shape(const std::vector<std::size_t>& shape, double most_entries) {
   if (shape.size() != 2) {
@@ -38,38 +50,102 @@ auto naming(const std::filesystem::path& file, const Read& read) {
   }
 }
 
-Matrix read_hdf5(const std::filesystem::path& file, double most_entries) {
-  std::error_code unreadable;  // which the reader reports
-  if (std::filesystem::is_regular_file(file, unreadable) && !store::is_hdf5(file)) {
-    throw InputError(file.string() + " is not an HDF5 file; the data must be a .npy file, or an HDF5 file with /Y");
+/// The numbers of an attribute, even if they were written as text; none if it is absent.
+std::vector<double> numbers_in(const store::Attributes& attributes, const std::string& name) {
+  if (!attributes.contains(name)) return {};
+  return std::visit(
+      [&]<class T>(const T& value) -> std::vector<double> {
+        if constexpr (std::is_same_v<T, std::string>) {
+          double number = 0;
+          const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
+          if (error == std::errc() && end == value.data() + value.size()) return {number};
+          throw InputError(fmt::format("{} = \"{}\" must be a number", name, value));
+        } else if constexpr (std::is_arithmetic_v<T>) {
+          return {static_cast<double>(value)};
+        } else {
+          return {value.begin(), value.end()};
+        }
+      },
+      attributes.at(name));
+}
+
+/// CF conventions, sections 2.5.1 and 8.1: the marks of missing values apply to the data as stored.
+void decode(Matrix& y, const store::Attributes& attributes) {
+  std::vector<double> marks{kUnwritten};
+  for (const char* const name : {"_FillValue", "missing_value"}) {
+    for (const double mark : numbers_in(attributes, name)) {
+      marks.insert(marks.end(), {mark, static_cast<float>(mark)});  // a double may mark data in single precision
+    }
   }
+  const auto one = [&](const char* name, double fallback) {
+    const std::vector<double> numbers = numbers_in(attributes, name);
+    if (numbers.size() > 1) throw InputError(fmt::format("{} must be one number, and is {}", name, numbers.size()));
+    return numbers.empty() ? fallback : numbers.front();
+  };
+  const double scale = one("scale_factor", 1);
+  const double offset = one("add_offset", 0);
+  for (double& entry : y.values()) entry = std::ranges::count(marks, entry) > 0 ? kNaN : entry * scale + offset;
+}
+
+void collect_matrices(const store::Reader& reader, const std::string& group, int depth,
+                      std::vector<std::string>& found) {
+  for (const std::string& name : reader.children(group.empty() ? "/" : group)) {
+    if (found.size() == kMostNamesListed) return;
+    const std::string path = fmt::format("{}/{}", group, name);
+    if (reader.is_array(path) && reader.shape(path).size() == 2) found.push_back(path);
+    if (reader.is_group(path) && depth < kDeepestGroup) collect_matrices(reader, path, depth + 1, found);
+  }
+}
+
+Matrix read_hdf5(const std::filesystem::path& file, const std::string& dataset, double most_entries) {
   const store::Reader reader(file);
-  if (!reader.has("/Y")) {
-    const std::vector<std::string> names = reader.children("/");
-    throw InputError(fmt::format("{} has no /Y; {}", file.string(),
-                                 names.size() == 1 ? "rename /" + names[0] : "store the matrix under that name"));
+  if (!reader.is_array(dataset)) {
+    std::vector<std::string> found;
+    collect_matrices(reader, "", 0, found);
+    throw InputError(fmt::format("{} has no {}{}", file.string(), reader.has(dataset) ? "array " + dataset : dataset,
+                                 found.empty() ? ", nor any other matrix"
+                                               : fmt::format("; name one of {}, as in {}:{}", fmt::join(found, ", "),
+                                                             file.string(), found.front())));
   }
-  const std::vector<std::size_t> shape = reader.shape("/Y");
+  const std::vector<std::size_t> shape = reader.shape(dataset);
   naming(file, [&] { check_shape(shape, most_entries); });
-  return reader.matrix("/Y");
+  Matrix y = reader.matrix(dataset);
+  const store::Attributes attributes = reader.attributes(dataset);
+  naming(file, [&] { decode(y, attributes); });
+  return attributes.contains("MATLAB_class") ? transposed(y) : y;  // MATLAB writes its columns as rows
 }
 
 }  // namespace
 
-Matrix read_data(const std::filesystem::path& file, double most_entries) {
-  std::ifstream in(file, std::ios::binary);
-  std::array<char, kNpyMagic.size()> first{};
-  in.read(first.data(), first.size());
-  const std::string_view magic(first.data(), first.size());
-  if (magic.starts_with(kZipMagic)) {
-    throw InputError(fmt::format("{} is a zip archive, such as .npz; write the matrix with numpy.save", file.string()));
+DataSource data_source(const std::string& text) {
+  std::error_code absent;
+  if (std::filesystem::exists(text, absent)) return {text};
+  for (std::size_t colon = text.find(':'); colon != std::string::npos; colon = text.find(':', colon + 1)) {
+    if (!std::filesystem::is_regular_file(text.substr(0, colon), absent)) continue;
+    return {text.substr(0, colon), (std::filesystem::path("/") / text.substr(colon + 1)).string()};
   }
-  if (magic != kNpyMagic) return read_hdf5(file, most_entries);
-  return naming(file, [&] {
-    const NpyHeader header = read_npy_header(in);
-    check_shape(header.shape, most_entries);
-    return read_npy_matrix(in, header);
-  });
+  return {text};
+}
+
+Matrix read_data(const DataSource& source, double most_entries, const std::string& default_dataset) {
+  std::ifstream in(source.file, std::ios::binary);
+  std::string start(kNpyMagic.size(), '\0');
+  start.resize(in.read(start.data(), std::ssize(start)).gcount());
+  if (start == kNpyMagic) {
+    return naming(source.file, [&] {
+      if (!source.dataset.empty()) throw InputError("a .npy file has one array; remove :" + source.dataset);
+      const NpyHeader header = read_npy_header(in);
+      check_shape(header.shape, most_entries);
+      return read_npy_matrix(in, header);
+    });
+  }
+  std::error_code unreadable;  // which the reader reports
+  if (std::filesystem::is_regular_file(source.file, unreadable) && !store::is_hdf5(source.file)) {
+    std::string more(kStartBytes, '\0');
+    more.resize(in.read(more.data(), std::ssize(more)).gcount());
+    throw InputError(conversion_advice(source, start + more));
+  }
+  return read_hdf5(source.file, source.dataset.empty() ? default_dataset : source.dataset, most_entries);
 }
 
 }  // namespace spinodal

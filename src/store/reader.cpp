@@ -139,6 +139,10 @@ struct Reader::State {
     return true;
   }
 
+  bool is(H5I_type_t kind, const std::string& object) const {
+    return has(object) && H5Oexists_by_name(file, object.c_str(), H5P_DEFAULT) > 0 && H5Iget_type(open(object)) == kind;
+  }
+
   Handle open(const std::string& object) const {
     if (!has(object)) refuse(object, "is missing");
     return Handle(H5Oopen(file, object.c_str(), H5P_DEFAULT));
@@ -175,6 +179,14 @@ void Reader::require(bool sound, const std::string& part) const {
 
 bool Reader::has(const std::string& object) const {
   return state_->attempt([&] { return state_->has(object); });
+}
+
+bool Reader::is_array(const std::string& object) const {
+  return state_->attempt([&] { return state_->is(H5I_DATASET, object); });
+}
+
+bool Reader::is_group(const std::string& object) const {
+  return state_->attempt([&] { return state_->is(H5I_GROUP, object); });
 }
 
 std::vector<std::string> Reader::children(const std::string& group) const {

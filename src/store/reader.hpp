@@ -28,6 +28,10 @@ class Reader {
 
   bool has(const std::string& object) const;
 
+  /// False too for what is absent, or is a link that leads nowhere.
+  bool is_array(const std::string& object) const;
+  bool is_group(const std::string& object) const;
+
   /// The names in a group, sorted.
   std::vector<std::string> children(const std::string& group) const;
 

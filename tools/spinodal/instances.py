@@ -7,7 +7,8 @@ from typing import Any
 
 from .errors import InputError
 from .exchange import read_data, write_data, write_estimate
-from .program import Fit, call, call_for_json
+from .fitting import Fit
+from .program import call, call_for_json
 
 
 def generate(atoms: int, *, seed: int = 1, trial: int = 0, **model: Any) -> dict[str, Any]:

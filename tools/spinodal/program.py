@@ -4,15 +4,9 @@ import math
 import os
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import h5py
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from .errors import InputError
 from .toml_text import toml_value
@@ -64,40 +58,3 @@ def _with_floats(value: Any) -> Any:
 def call_for_json(*words: object, keys: dict[str, Any]) -> dict[str, Any]:
     answer: dict[str, Any] = _with_floats(json.loads(call(*words, "--json", keys=keys)))
     return answer
-
-
-@dataclass(frozen=True)
-class Fit:
-    """Factors of an N x P matrix Y, such that Y is about f @ x / sqrt(R)."""
-
-    f: NDArray[np.float64]  # N x R; its columns are the atoms
-    x: NDArray[np.float64]  # R x P
-    x_offset: NDArray[np.float64]  # R x 1: the part of each column of x that stands for the means of Y's rows
-    attrs: dict[str, Any]  # rho, delta, residual, iterations, converged and so on
-
-    @property
-    def z(self) -> NDArray[np.float64]:
-        """Y without its noise, and with its missing entries filled in."""
-        return self.f @ self.x / math.sqrt(self.f.shape[1])
-
-
-def fit(array: ArrayLike, atoms: int, *, algorithm: str = "amp", seed: int = 1, threads: int | None = None,
-        **keys: float | str | bool) -> Fit:
-    """Learns atoms from a matrix that has a sample in each column. NaN or a mask marks a missing entry.
-
-    Further keywords are [model] keys and settings of the algorithm, as for `spinodal fit`.
-    """
-    data = np.asanyarray(array)
-    if data.dtype.kind not in "biuf":
-        raise InputError(f"the array holds {data.dtype}, and must hold real numbers")
-    with tempfile.TemporaryDirectory(prefix="spinodal-") as folder:
-        source, answer = Path(folder, "array.npy"), Path(folder, "fit.h5")
-        np.save(source, np.where(getattr(data, "mask", False), np.nan, np.asarray(data, dtype=float)))
-        options = [] if threads is None else ["--threads", threads]
-        try:
-            call("fit", source, "-o", answer, "--atoms", atoms, "--algorithm", algorithm, "--seed", seed, *options,
-                 keys=keys)
-        except InputError as error:
-            raise InputError(str(error).replace(str(source), "the array")) from None
-        with h5py.File(answer, locking=False) as file:
-            return Fit(file["F"][...], file["X"][...], file["X_offset"][...], dict(file.attrs))

@@ -16,11 +16,12 @@ dictionary from labels to results; those of the values of the axis `hue`; and th
 """
 from .complexity import sample_complexity, thresholds
 from .curves import denoising, error_curves
+from .dictionary import atoms
 from .free_entropy import landscape
 from .planes import error_map, phase_diagram
 from .size_scaling import scaling
 from .style import STYLE
 from .trials import size_dependence, success, traces
 
-__all__ = ["STYLE", "denoising", "error_curves", "error_map", "landscape", "phase_diagram", "sample_complexity",
-           "scaling", "size_dependence", "success", "thresholds", "traces"]
+__all__ = ["STYLE", "atoms", "denoising", "error_curves", "error_map", "landscape", "phase_diagram",
+           "sample_complexity", "scaling", "size_dependence", "success", "thresholds", "traces"]
