@@ -36,6 +36,7 @@ dependencies:
   - pytest-xdist
   - mpmath
   - scikit-learn
+  - scikit-image
   - pillow
   - pip
   - setuptools

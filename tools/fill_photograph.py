@@ -1,11 +1,10 @@
 #!/usr/bin/python3
 """Fills in a photograph that lacks half of its pixels, with `spinodal.fit` and with scikit-learn.
 
-The photograph is china.jpg, by danielbuechele (CC BY 2.0), which scikit-learn ships. Prints the error on the missing
-pixels, and draws the pictures and the atoms.
+The photograph is china.jpg, by danielbuechele (CC BY 2.0), which scikit-learn ships. Draws the pictures and the atoms;
+tools/bench/fit.py has the figures.
 """
 import argparse
-import math
 import warnings
 from collections.abc import Callable
 
@@ -20,7 +19,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Lasso
 
 import spinodal
-from spinodal.plot import STYLE
+from spinodal import plot
 
 Floats = NDArray[np.float64]
 
@@ -62,48 +61,45 @@ def filled(damaged: Floats, restore: Callable[[Floats], Floats]) -> Floats:
     return np.where(np.isnan(damaged), average_of(restore(patches - grey) + grey, damaged.shape), damaged)
 
 
-def with_spinodal(damaged: Floats) -> tuple[Floats, Floats]:
-    """The filled image, and the atoms in the order of their use."""
+def with_spinodal(damaged: Floats) -> tuple[Floats, spinodal.Fit]:
     fits = []
 
     def restore(patches: Floats) -> Floats:
         fits.append(spinodal.fit(patches, ATOMS, threads=1))
         return fits[0].z
 
-    return filled(damaged, restore), fits[0].f[:, np.argsort(-np.sum(fits[0].x ** 2, axis=1))]
+    return filled(damaged, restore), fits[0]
 
 
-def with_scikit_learn(damaged: Floats, teacher: Floats) -> Floats:
-    """scikit-learn takes no missing entries. It learns from a whole image, and codes each patch's seen pixels."""
-    samples = patches_of(teacher).T
-    learner = MiniBatchDictionaryLearning(ATOMS, alpha=LEARNING_PENALTY, batch_size=256, max_iter=10,
-                                          fit_algorithm="cd", random_state=0)
-    atoms = learner.fit(samples - samples.mean(axis=1, keepdims=True)).components_
+def atoms_by_scikit_learn(patches: Floats, penalty: float) -> Floats:
+    """One in each row."""
+    learner = MiniBatchDictionaryLearning(ATOMS, alpha=penalty, batch_size=256, max_iter=10, fit_algorithm="cd",
+                                          random_state=0)
+    return np.asarray(learner.fit((patches - patches.mean(axis=0)).T).components_)
+
+
+def with_scikit_learn(damaged: Floats, learning: float = LEARNING_PENALTY, coding: float = CODING_PENALTY) -> Floats:
+    """scikit-learn takes no missing entries. It learns from the interpolated image, and codes the seen pixels."""
+    atoms = atoms_by_scikit_learn(patches_of(interpolated(damaged)), learning)
 
     def restore(patch: Floats) -> Floats:
         seen = ~np.isnan(patch)
-        lasso = Lasso(CODING_PENALTY / seen.sum(), fit_intercept=False)
+        lasso = Lasso(coding / seen.sum(), fit_intercept=False)
         lasso.fit(np.asfortranarray(atoms.T[seen]), patch[seen], check_input=False)
         return np.asarray(lasso.coef_ @ atoms)
 
     return filled(damaged, lambda patches: np.apply_along_axis(restore, 0, patches))
 
 
-def mosaic(atoms: Floats) -> Floats:
-    """The atoms side by side in a square, each at full contrast."""
-    across = math.isqrt(ATOMS)
-    tiles = (0.5 + 0.5 * atoms / np.abs(atoms).max(axis=0)).T.reshape(across, across, SIDE, SIDE)
-    framed = np.pad(tiles, [(0, 0), (0, 0), (0, 1), (0, 1)], constant_values=1)
-    return framed.swapaxes(1, 2).reshape(across * (SIDE + 1), -1)[:-1, :-1]
-
-
-def draw(panels: dict[str, Floats], path: str) -> None:
-    with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=(2.3 * len(panels), 2.6), layout="constrained")
-        for ax, (title, image) in zip(figure.subplots(1, len(panels)), panels.items()):
+def draw(panels: dict[str, Floats], fit: spinodal.Fit, path: str) -> None:
+    with matplotlib.rc_context(plot.STYLE):
+        figure = Figure(figsize=(2.3 * (len(panels) + 1), 2.6), layout="constrained")
+        *axes, last = figure.subplots(1, len(panels) + 1)
+        for ax, (title, image) in zip(axes, panels.items()):
             ax.imshow(np.nan_to_num(image), cmap="gray", vmin=0, vmax=1, interpolation="nearest")
             ax.set_title(title)
             ax.set_axis_off()
+        plot.atoms(fit, last).set_title("its atoms")
         figure.savefig(path, dpi=120)
 
 
@@ -116,17 +112,9 @@ def main() -> None:
     photograph = load_sample_image("china.jpg").mean(axis=2)[PART] / 255
     missing = np.random.default_rng(1).random(photograph.shape) < 0.5
     damaged = np.where(missing, np.nan, photograph)
-    ours, atoms = with_spinodal(damaged)
-    theirs = with_scikit_learn(damaged, interpolated(damaged))
-    print("| Method | Learns from | RMS error, of 255 grey levels |\n|---|---|---|")
-    for method, source, image in [
-            ("interpolation", "", interpolated(damaged)),
-            ("scikit-learn", "the damaged picture, interpolated", theirs),
-            ("scikit-learn", "the intact picture", with_scikit_learn(damaged, photograph)),
-            ("`spinodal fit`", "the damaged picture", ours)]:
-        print(f"| {method} | {source} | {255 * np.sqrt(np.mean((image - photograph)[missing] ** 2)):.1f} |")
-    draw({"photograph": photograph, "half of its pixels": damaged, "scikit-learn": theirs, "spinodal fit": ours,
-          "its atoms": mosaic(atoms)}, arguments.picture)
+    ours, fit = with_spinodal(damaged)
+    draw({"photograph": photograph, "half of its pixels": damaged, "scikit-learn": with_scikit_learn(damaged),
+          "spinodal fit": ours}, fit, arguments.picture)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@
 #include "numerics/products.hpp"
 #include "numerics/vectors.hpp"
 
+// Under `abs` with a copy of F, X starts from a spectral estimate. At small R and delta a few samples may never settle.
 namespace spinodal {
 namespace {
 

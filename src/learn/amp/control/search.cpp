@@ -15,6 +15,12 @@
 #include "model/mixture_risk.hpp"
 #include "numerics/vectors.hpp"
 
+// The search uses the data alone (docs/amp.md, "The search"). In a cooling all of the tempering but the sparsity fades,
+// F has momentum, and a wasted atom becomes the leading direction of the worst-explained samples. A diagnosis takes its
+// cost from the residuals and the uncertainty of X. A locked dictionary is clean if no two atoms are twins, each is
+// used, and no two are used together beyond chance; of two that are, one gets the multiple of the other that it lacks.
+// After an instability the search returns to its best dictionary with more damping. With two Gaussian priors one
+// cooling is enough. The driver first turns complete data with one Gaussian noise to their principal axes.
 namespace spinodal::amp {
 namespace {
 

@@ -8,6 +8,8 @@
 #include "learn/regression.hpp"
 #include "numerics/vectors.hpp"
 
+// To a discrete X, holding the atoms' norms is like a noise of 1 / 2N of the power of Z. The steps allow for twice
+// that, and free the norms once the search has locked or V has fallen below that allowance.
 namespace spinodal::amp {
 namespace {
 
