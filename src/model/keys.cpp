@@ -198,7 +198,8 @@ void check_name(const Key& key, const std::string& name, const std::map<std::str
 
 /// Why a prior that the user has defined cannot serve where it is named.
 std::optional<KeyError> misplaced_prior(const Parameters& parameters) {
-  if (const double mean = parameters.priors.contains(parameters.f_prior) ? f_prior_of(parameters).law().mean() : 0) {
+  const double mean = parameters.priors.contains(parameters.f_prior) ? f_prior_of(parameters).law().mean() : 0;
+  if (mean != 0) {
     return KeyError(model_key("f_prior"),
                     fmt::format(R"(f_prior = "{}" has the mean {:.3g}, and F needs 0; change its means or weights)",
                                 parameters.f_prior, mean));

@@ -45,12 +45,13 @@ class Bells {
     std::ranges::sort(bells_, {}, [](const Bell& bell) { return bell.part.mean; });
   }
 
-  /// The means that get a cell, ascending.
+  /// The means that get a cell, ascending, between two infinities.
   std::vector<double> origins() const {
-    std::vector<double> means;
+    std::vector<double> means{-kInfinity};
     for (const Bell& bell : bells_) {
-      if (means.empty() || root_ * (bell.part.mean - means.back()) > kLeastCell) means.push_back(bell.part.mean);
+      if (root_ * (bell.part.mean - means.back()) > kLeastCell) means.push_back(bell.part.mean);
     }
+    means.push_back(kInfinity);
     return means;
   }
 
@@ -162,10 +163,9 @@ Integrands mixture_averages(const std::vector<Part>& parts, double s) {
   Bells bells(parts, s);
   const std::vector<double> origins = bells.origins();
   Integrands sum{};
-  for (std::size_t k = 0; k < origins.size(); ++k) {
-    bells.cell(k > 0 ? origins[k - 1] : -kInfinity, origins[k], k + 1 < origins.size() ? origins[k + 1] : kInfinity)
-        .add_to(
-            sum, [&](double offset) { return bells.at(origins[k], offset); }, kLeastSize);
+  for (std::size_t k = 1; k + 1 < origins.size(); ++k) {
+    const auto at = [&](double offset) { return bells.at(origins[k], offset); };
+    bells.cell(origins[k - 1], origins[k], origins[k + 1]).add_to(sum, at, kLeastSize);
   }
   return sum;
 }

@@ -111,7 +111,7 @@ ChannelTable::ChannelTable(const Channel& channel, double power)
   }
   const Activation activation = channel.activation().for_input_times(1 / std::sqrt(power + delta_));
   // A table that depends on the scale serves one noise, and need not reach beyond it.
-  const double most_odds = activation.discrete() ? std::max(kSpare * power / delta_, kLeastOdds) : kInfinity;
+  const double most_odds = std::max(kSpare * power / (activation.discrete() ? delta_ : 0.0), kLeastOdds);
   key.push_back(most_odds);
   static Memo<std::tuple<std::string, std::vector<double>>, std::shared_ptr<const Shape>> shapes;
   shape_ = shapes.get({activation.name(), key},

@@ -76,6 +76,8 @@ class Steps final : public DiscreteOutput {
            std::equal(next_.begin(), next_.end(), previous_.rbegin(), images);
   }
 
+  double start_of(int k) const { return k > 0 && k < count() ? edges()[k - 1] : std::copysign(kInfinity, k - 1); }
+
   int interval_of(double origin, double offset) const {
     const auto above = std::ranges::lower_bound(edges(), offset, {}, [origin](double edge) { return edge - origin; });
     return static_cast<int>(above - edges().begin());
@@ -84,8 +86,8 @@ class Steps final : public DiscreteOutput {
   /// That u ~ N(origin + offset, t) lies in interval k.
   Evidence in_one(int k, double origin, double offset, double t) const {
     const double root = std::sqrt(t);
-    const double low = k > 0 ? edges()[k - 1] : -kInfinity;
-    const double high = k + 1 < count() ? edges()[k] : kInfinity;
+    const double low = start_of(k);
+    const double high = start_of(k + 1);
     const CutNormal cut =
         cut_normal((low - origin - offset) / root, (high - origin - offset) / root, (high - low) / root);
     return {cut.log_mass, cut.mean / root, cut.narrowing / t, t * cut.variance};
