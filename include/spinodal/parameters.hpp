@@ -3,6 +3,7 @@
 #include <limits>
 #include <map>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace spinodal {
@@ -63,6 +64,10 @@ struct Parameters {
 
   std::map<std::string, Mixture> priors;                    ///< further names for x_prior and f_prior
   std::map<std::string, ActivationParameters> activations;  ///< further names for activation
+
+  /// What a mismatched student assumes, by the keys of [student], as in {{"rho", 0.1}, {"beta", kInfinity}}. For the
+  /// rest it follows the teacher. If this is empty there is no such student. No instance depends on it.
+  std::map<std::string, std::variant<double, std::string>, std::less<>> student;
 
   bool operator==(const Parameters&) const = default;
 };

@@ -67,6 +67,45 @@ struct FixedPoint {
   bool stable = true;
 };
 
+/// The fixed point that a mismatched student reaches from one start.
+struct StudentState {
+  Errors errors;
+  Errors rescaled;           ///< after fitting a scale to X and to F, as scoring does where there is no copy of F
+  double response_x = kNaN;  ///< v: beta times the mean posterior variance of X
+  double replicon = kNaN;
+  double free_entropy = kNaN;  ///< per R^2, or per R and sample for a known matrix; less the energy at beta = inf
+  double entropy = kNaN;
+
+  /// A replicon is above 1, or a discrete student's entropy below 0. These are then not the student's true values.
+  bool unstable = false;
+
+  // With one step of breaking.
+  double parisi = kNaN;  ///< NaN if the equilibrium is replica symmetric
+  double complexity = kNaN;
+  double replicon_within = kNaN;
+
+  // With EM.
+  double learned_rho = kNaN;
+  double learned_delta = kNaN;
+  double learned_x_variance = kNaN;
+
+  std::string absent;  ///< why this start leads to no fixed point; empty if it does
+};
+
+struct StudentPrediction {
+  StudentState blind;
+  StudentState informed;
+  std::string failure;  ///< why a value could not be computed; empty if all went well
+};
+
+/// Where the student's state changes along one key. Each list is ascending.
+struct StudentThresholds {
+  std::vector<double> jumps;         ///< of the error of X; without noise, also where it becomes 0
+  std::vector<double> rsb;           ///< the replicon crosses 1
+  std::vector<double> zero_entropy;  ///< for a discrete X
+  std::string failure;               ///< why they could not be computed; empty if all went well
+};
+
 struct SolveOptions {
   std::string along = "pi";      ///< the key along which the thresholds lie: any number of Parameters
   bool thresholds_only = false;  ///< ignore that key's value, as if it were NaN
@@ -81,6 +120,10 @@ struct Solution {
   std::vector<FixedPoint> fixed_points;  ///< from the largest error to the smallest
   double rie_mse_z = kNaN;               ///< large-size error of the rotationally invariant estimator, where known
   bool formula_refuted = false;          ///< the predicted MMSE of Z is more than 0.1% above that
+
+  // With Parameters::student. The first needs a value of the key `along`.
+  std::optional<StudentPrediction> student;
+  std::optional<StudentThresholds> student_thresholds;
 };
 
 /// What the replica formula says about a model. The key `along` may be left NaN, for the thresholds alone.

@@ -38,6 +38,7 @@ void require_memory(const Parameters& parameters, Index atoms) {
 
 int run(const Arguments& arguments) {
   const Parameters parameters = validated(with({}, parse_assignments(arguments.keys)));
+  if (!parameters.student.empty()) throw InputError("an instance does not depend on the student; remove its keys");
   const InstanceId id{.seed = static_cast<std::uint64_t>(count_from("--seed", arguments.seed.value_or(1), 0)),
                       .atoms = count_from("--atoms", arguments.atoms.value_or(0), 1),
                       .trial = static_cast<std::uint64_t>(count_from("--trial", arguments.trial.value_or(0), 0))};

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/student/keys.hpp"
+#include "theory/student/quantities.hpp"
+
 namespace spinodal::cli {
 namespace {
 
@@ -28,6 +31,7 @@ std::string phase_name(Phase phase) {
 
 Named named_thresholds(const Solution& solution, const std::string& along) {
   const Thresholds& at = solution.thresholds;
+  if (names_the_student(along)) return {};
   return {{along + "_amp", at.amp},
           {along + "_it", at.it},
           {along + "_informed", at.informed},
@@ -103,6 +107,47 @@ std::string fixed_points_text(const std::vector<FixedPoint>& points) {
   return text;
 }
 
+std::string student_text(const StudentPrediction& student) {
+  std::string text = '\n' + row("student", {"blind", "informed"});
+  for (const StudentQuantity& quantity : student_quantities()) {
+    const double blind = quantity.get(student.blind);
+    const double informed = quantity.get(student.informed);
+    if (!std::isnan(blind) || !std::isnan(informed)) text += row(quantity.name, {number(blind), number(informed)});
+  }
+  for (const bool blind : {true, false}) {
+    const StudentState& state = blind ? student.blind : student.informed;
+    const char* start = blind ? "blind" : "informed";
+    if (!state.absent.empty()) text += fmt::format("The {} start has no fixed point: {}.\n", start, state.absent);
+    if (!state.unstable) continue;
+    text += fmt::format("The {} start's solution is unstable, as its {}: its values are not the true ones.\n", start,
+                        state.replicon > 1          ? "replicon is above 1"
+                        : state.replicon_within > 1 ? "replicon_within is above 1"
+                                                    : "entropy is negative");
+  }
+  return text;
+}
+
+std::string student_thresholds_text(const StudentThresholds& found, const std::string& along) {
+  std::string text = "\n";
+  for (const StudentThreshold& threshold : student_threshold_names()) {
+    std::vector<std::string> cells;
+    for (const double value : found.*threshold.all) cells.push_back(number(value));
+    text += row(along + threshold.suffix, cells.empty() ? std::vector<std::string>{"none"} : cells);
+  }
+  return text;
+}
+
+void add_student(Json& json, const StudentPrediction& student) {
+  for (const bool blind : {true, false}) {
+    const StudentState& state = blind ? student.blind : student.informed;
+    const std::string prefix = blind ? "student_" : "student_informed_";
+    for (const StudentQuantity& quantity : student_quantities())
+      json.emplace_back(prefix + quantity.name, quantity.get(state));
+    json.emplace_back(prefix + "unstable", state.unstable);
+    json.emplace_back(prefix + "absent", state.absent);
+  }
+}
+
 void add_point(Json& json, const Solution& solution, const Prediction& point) {
   for (const auto& error : named_errors(point.amp)) json.emplace_back("amp_" + error.first, error.second);
   for (auto error : named_errors(point.mmse)) {
@@ -144,11 +189,15 @@ std::string solution_text(const Solution& solution, const std::string& along) {
   // "none" means that there is no such value, so what failed is left out.
   std::string text;
   if (solution.prediction && solution.prediction->failure.empty()) text += point_text(solution, *solution.prediction);
-  if (solution.thresholds.failure.empty()) text += thresholds_text(solution, along);
+  if (solution.thresholds.failure.empty() && !names_the_student(along)) text += thresholds_text(solution, along);
   if (solution.critical && !std::isnan(solution.critical->delta)) {
     for (const auto& value : named_critical(*solution.critical)) text += row(value.first, {number(value.second)});
   }
   if (!solution.fixed_points.empty()) text += fixed_points_text(solution.fixed_points);
+  if (solution.student) text += student_text(*solution.student);
+  if (solution.student_thresholds && solution.student_thresholds->failure.empty()) {
+    text += student_thresholds_text(*solution.student_thresholds, along);
+  }
   const bool at_point = solution.prediction && solution.prediction->formula_overcounts;
   if (at_point || solution.thresholds.formula_overcounts) {
     text += fmt::format(
@@ -171,6 +220,13 @@ Json solution_json(const Solution& solution, const std::string& along) {
     json.emplace_back("delta_critical", solution.critical->delta);
     json.emplace_back("pi_critical", solution.critical->pi);
     json.emplace_back("alpha_critical", solution.critical->alpha);
+  }
+  if (solution.student) add_student(json, *solution.student);
+  if (!solution.student_thresholds) return json;
+  for (const StudentThreshold& threshold : student_threshold_names()) {
+    const std::vector<double>& all = *solution.student_thresholds.*threshold.all;
+    json.emplace_back(along + threshold.suffix, all.empty() ? kNaN : all.back());
+    json.emplace_back(threshold.list_name, all);
   }
   return json;
 }

@@ -8,6 +8,7 @@
 #include "cli/command.hpp"
 #include "cli/solution.hpp"
 #include "model/keys.hpp"
+#include "model/student/keys.hpp"
 #include "spinodal/error.hpp"
 #include "theory/landscape.hpp"
 #include "theory/line.hpp"
@@ -20,6 +21,7 @@ Examples:
   spinodal solve alpha=0.5 rho=0.2 delta=1e-4 pi=3.5
   spinodal solve alpha=0.5 rho=0.2 delta=0 --json
   spinodal solve eta=0 rho=0.2 delta=0 --along alpha
+  spinodal solve eta=0 alpha=0.5 rho=0.2 delta=0.01 student.rho=0.1 --along student.delta
   spinodal solve alpha=0.5 rho=0.2 delta=1e-4 pi=3.5 --landscape > landscape.csv)";
 
 /// A trace starts this far from no information and from the truth, since either may be an unstable fixed point.
@@ -78,12 +80,14 @@ int print_solution(const Parameters& parameters, const SolveOptions& options, bo
   const Solution solution = solve(parameters, options);
   fmt::print("{}",
              json ? to_json(solution_json(solution, options.along)) + '\n' : solution_text(solution, options.along));
-  if (!json && known_matrix(parameters) && options.along == "pi") {
+  if (!json && !needs_pi(parameters) && options.along == "pi") {
     fmt::print(
         "\nWith a known matrix (eta=0) nothing depends on pi. For the thresholds in alpha, add --along alpha.\n");
   }
   std::set<std::string> failures{solution.thresholds.failure, solution.prediction ? solution.prediction->failure : "",
-                                 solution.critical ? solution.critical->failure : ""};
+                                 solution.critical ? solution.critical->failure : "",
+                                 solution.student ? solution.student->failure : "",
+                                 solution.student_thresholds ? solution.student_thresholds->failure : ""};
   failures.erase("");
   for (const std::string& failure : failures) fmt::print(stderr, "not every value could be computed: {}\n", failure);
   return failures.empty() ? kDone : kFailed;
@@ -97,6 +101,10 @@ int run(const Request& request) {
   const Assignments given = parse_assignments(request.words);
   const Parameters parameters = with({}, given);
   const std::string& along = model_key(request.along).name;
+  if ((request.landscape || request.trace) && (!parameters.student.empty() || std::isinf(parameters.delta))) {
+    throw InputError(
+        "--landscape and --trace are the Bayes-optimal student's; remove the student's keys, and delta=inf");
+  }
   if (request.landscape) return print_landscape(validated(parameters));
   if (request.trace) return print_trace(validated(parameters), request.steps);
   return print_solution(parameters, {.along = along, .thresholds_only = !given.contains(along)}, request.json);
@@ -109,7 +117,8 @@ Command solve_command() {
   return {
       .name = "solve",
       .summary = "Predict the errors, phase and thresholds of one model",
-      .footer = "Keys:\n" + model_keys_help() + kExamples,
+      .footer = "Keys:\n" + model_keys_help() + "\nA mismatched student, who follows the teacher in the rest:\n" +
+                student_keys_help() + kExamples,
       .options = {{"KEYS", "Each KEY=VALUE. Leave out the key of --along for its thresholds alone", &request->words},
                   {"--along", "The key along which the thresholds lie (default: pi)", &request->along},
                   {"--json", "Print JSON, with the names of the results file", &request->json},

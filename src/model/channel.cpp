@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "model/through_noises.hpp"
 #include "spinodal/parameters.hpp"
@@ -35,8 +36,9 @@ double Channel::sample(double z, double normal, double which_noise, double wheth
   if (whether_seen >= observed_) return kNaN;
   std::size_t k = 0;
   for (; k + 1 < noises_.size() && which_noise >= noises_[k].share; ++k) which_noise -= noises_[k].share;
+  const double variance = std::min(noises_[k].variance, std::numeric_limits<double>::max());  // for random labels
   // Given that the entry is seen, this ratio is a uniform number again.
-  return activation_(z + std::sqrt(noises_[k].variance) * normal, whether_seen / observed_);
+  return activation_(z + std::sqrt(variance) * normal, whether_seen / observed_);
 }
 
 Response Channel::respond(double y, double omega, double v) const {

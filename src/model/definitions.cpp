@@ -190,6 +190,14 @@ void check_activation(const std::string& owner, const A& activation) {
   }
 }
 
+bool names_prior(const Parameters& parameters, const std::string& name) {
+  const auto assumed = [&](const char* key) {
+    const auto given = parameters.student.find(key);
+    return given != parameters.student.end() && given->second == Value(name);
+  };
+  return name == parameters.x_prior || name == parameters.f_prior || assumed("x_prior") || assumed("f_prior");
+}
+
 }  // namespace
 
 bool names_a_definition(std::string_view name) { return name.starts_with(kPriors) || name.starts_with(kActivations); }
@@ -266,7 +274,7 @@ void check_definitions(const Parameters& parameters) {
 
 bool in_use(const Key& key, const Parameters& parameters) {
   const Address address = parse(key.name);
-  if (address.member->of_prior) return address.owner == parameters.x_prior || address.owner == parameters.f_prior;
+  if (address.member->of_prior) return names_prior(parameters, address.owner);
   const auto defined = parameters.activations.find(address.owner);
   if (address.owner != parameters.activation || defined == parameters.activations.end()) return false;
   return address.member->word || (defined->second.kind == A{}.kind) == (address.member->of_steps != nullptr);
@@ -283,9 +291,7 @@ std::string definitions_help() {
 }
 
 Parameters without_unused(Parameters parameters) {
-  std::erase_if(parameters.priors, [&](const auto& entry) {
-    return entry.first != parameters.x_prior && entry.first != parameters.f_prior;
-  });
+  std::erase_if(parameters.priors, [&](const auto& entry) { return !names_prior(parameters, entry.first); });
   std::erase_if(parameters.activations, [&](const auto& entry) { return entry.first != parameters.activation; });
   return parameters;
 }

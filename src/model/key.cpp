@@ -33,6 +33,10 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 void check_choice(const Key& key, const Value& value) {
   const auto* name = std::get_if<std::string>(&value);
   if (name != nullptr && (key.open || std::ranges::count(key.choices, *name) > 0)) return;
+  if (name != nullptr && key.several && names_in(*name) != std::vector{*name}) {
+    for (const std::string& one : names_in(*name)) check_choice(key, one);
+    return;
+  }
   throw InputError(
       fmt::format("{} = {} is not known; {}", key.name, to_text(value), suggest(name ? *name : "", key.choices)));
 }
@@ -65,7 +69,10 @@ void check(const Key& key, const Value& value) {
   if (key.kind == Key::Kind::flag) {
     if (number == nullptr || (*number != 0 && *number != 1)) refuse("be true or false");
   } else if (number == nullptr) {
-    refuse(fmt::format("be a number in {}", key.range.text()));
+    if (std::ranges::count(key.choices, std::get<std::string>(value)) > 0) return;
+    std::string words;
+    for (const std::string& word : key.choices) words += " or " + to_text(word);
+    refuse(fmt::format("be a number in {}{}", key.range.text(), words));
   } else if (!key.range.contains(*number)) {
     refuse(fmt::format("lie in {}", key.range.text()));
   } else if (key.kind == Key::Kind::integer && *number != std::floor(*number)) {
@@ -94,6 +101,8 @@ Value parse_value(const Key& key, std::string_view text) {
   Value value = std::string(unquoted(text));
   if (key.kind == Key::Kind::flag && (text == "true" || text == "false")) {
     value = text == "true" ? 1.0 : 0.0;
+  } else if (key.several) {
+    value = several_of(names_in(text));
   } else if (key.kind != Key::Kind::choice) {
     if (text.starts_with('+')) text.remove_prefix(1);
     double number = 0;
@@ -102,6 +111,22 @@ Value parse_value(const Key& key, std::string_view text) {
   }
   check(key, value);
   return value;
+}
+
+std::vector<std::string> names_in(std::string_view several) {
+  constexpr std::string_view kBetween = "[],\"' \t\r\n";
+  std::vector<std::string> names;
+  for (std::size_t end = 0, begin = 0; (begin = several.find_first_not_of(kBetween, end)) != std::string_view::npos;) {
+    end = several.find_first_of(kBetween, begin);
+    names.emplace_back(several.substr(begin, end - begin));
+  }
+  return names;
+}
+
+std::string several_of(std::vector<std::string> names) {
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return fmt::to_string(fmt::join(names, ","));
 }
 
 std::string to_text(const Value& value) {

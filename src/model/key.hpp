@@ -53,12 +53,13 @@ struct Key {
   std::string help;
   Kind kind = Kind::number;
   Range range;
-  std::optional<Value> fallback;  ///< none if the key is required
-  std::vector<std::string> choices;
+  std::optional<Value> fallback;     ///< none if the key is required
+  std::vector<std::string> choices;  ///< for a number, the words that it takes as well
   Meaning meaning;
   bool changes_results = true;   ///< a setting that does not may differ when a sweep resumes
   std::size_t hidden_layer = 0;  ///< the one that it describes, counted from 1; 0 for any other key
   bool open = false;             ///< a choice that may also name a user's definition, which validated() looks for
+  bool several = false;          ///< a choice that takes a list of its names, held as one word with commas between them
 };
 
 /// Bad input for which one key is to blame.
@@ -82,6 +83,10 @@ std::string suggest(std::string_view name, std::span<const std::string> known);
 
 /// A checked value from the text after `KEY=` on a command line.
 Value parse_value(const Key& key, std::string_view text);
+
+/// The names in the value of a choice that takes several, and that value from its names in any order.
+std::vector<std::string> names_in(std::string_view several);
+std::string several_of(std::vector<std::string> names);
 
 /// As it would stand in a job file, with every digit.
 std::string to_text(const Value& value);

@@ -11,6 +11,8 @@
 #include "model/definitions.hpp"
 #include "model/law.hpp"
 #include "model/model.hpp"
+#include "model/student/keys.hpp"
+#include "model/student/student.hpp"
 
 namespace spinodal {
 namespace {
@@ -20,6 +22,7 @@ constexpr Range kRatio{1e-9, 1e9, true, true};
 constexpr Range kDensity{1e-6, 1, true, true};
 constexpr Range kProbability{1e-9, 1, true, true, true};
 constexpr Range kVariance{1e-100, 1e12, true, true, true};
+constexpr Range kNoise{1e-100, 1e12, true, true, true, true};
 constexpr Range kUncertainty{1e-12, 1e12, true, true, true, true};
 constexpr Range kMean{1e-9, 1e4, true, true, true, false, true};
 
@@ -102,7 +105,7 @@ const std::vector<Field<Parameters>>& fields() {
   static const std::vector<Field<P>> table{
       {"alpha", &P::alpha, kRatio, size(Meaning::Curve::unless_matrix_known), "rows of Y per atom, N/R"},
       {"rho", &P::rho, kDensity, easier(down, searched().shares), "share of non-zero entries of X"},
-      {"delta", &P::delta, kVariance, easier(down, searched().noises), "noise variance"},
+      {"delta", &P::delta, kNoise, easier(down, searched().noises), "noise variance"},
       {"eta", &P::eta, kUncertainty, easier(down, searched().uncertainties),
        "uncertainty of the student's copy of F; 0 is a known matrix"},
       {"observed", &P::observed, kDensity, easier(up, searched().shares), "share of Y that is seen"},
@@ -253,7 +256,13 @@ std::optional<KeyError> conflict(const Parameters& parameters) {
                     fmt::format(R"(x_mean = {} needs x_prior = "gaussian", not "{}"; remove one of them)",
                                 parameters.x_mean, parameters.x_prior));
   }
+  if (std::isinf(parameters.delta) &&
+      (activation_of(parameters).name() != "sign" || parameters.outlier_share > 0 || !parameters.layers.empty())) {
+    return KeyError(model_key("delta"),
+                    R"(delta = inf gives random labels, and needs activation = "sign", one layer and no outliers)");
+  }
   if (auto error = misplaced_prior(parameters)) return error;
+  if (auto error = parameters.student.empty() ? std::nullopt : student_conflict(parameters)) return error;
   if (auto error = overflowing_counts(parameters)) return error;
   if (parameters.layers.empty()) return std::nullopt;
   for (const char* name : {"delta", "outlier_delta"}) {
@@ -284,12 +293,16 @@ std::vector<Key> model_keys(const Parameters& parameters) {
 }
 
 const Key& model_key(std::string_view name) {
+  if (names_the_student(name)) return student_key(name);
   return names_a_definition(name) ? definition_key(name) : locate(name).key;
 }
 
-bool is_model_key(std::string_view name) { return names_a_definition(name) || places().contains(std::string(name)); }
+bool is_model_key(std::string_view name) {
+  return names_a_definition(name) || names_the_student(name) || places().contains(std::string(name));
+}
 
 Value get(const Parameters& parameters, std::string_view name) {
+  if (names_the_student(name)) return student_value(parameters, student_key(name));
   if (names_a_definition(name)) return get_definition(parameters, name);
   const Place& place = locate(name);
   if (place.field) return place.field->read(parameters);
@@ -301,6 +314,7 @@ void set(Parameters& parameters, std::string_view name, const Value& value) {
   const Key& key = model_key(name);
   // Any number passes, since an older results file may hold one that a job can no longer ask for.
   if (key.kind == Key::Kind::choice || !std::holds_alternative<double>(value)) check(key, value);
+  if (names_the_student(name)) return void(parameters.student[short_name(key)] = value);
   if (names_a_definition(name)) return set_definition(parameters, name, value);
   const Place& place = locate(name);
   if (place.field) return place.field->write(parameters, value);
@@ -341,7 +355,8 @@ Parameters validated(Parameters parameters) {
     throw InputError(
         fmt::format("{} hidden layers are more than the limit of {}", parameters.layers.size(), kMaxHiddenLayers));
   }
-  if (known_matrix(parameters) && std::isnan(parameters.pi)) parameters.pi = 1;
+  check_student_keys(parameters);
+  if (!needs_pi(parameters) && std::isnan(parameters.pi)) parameters.pi = 1;
   check_name(model_key("x_prior"), parameters.x_prior, parameters.priors);
   check_name(model_key("f_prior"), parameters.f_prior, parameters.priors);
   check_name(model_key("activation"), parameters.activation, parameters.activations);
@@ -387,6 +402,11 @@ std::vector<double> searched_values(const Key& key, const Parameters& parameters
 bool known_matrix(const Parameters& parameters) {
   return parameters.eta == 0 &&
          std::ranges::all_of(parameters.layers, [](const LayerParameters& layer) { return layer.eta == 0; });
+}
+
+bool needs_pi(const Parameters& parameters) {
+  const auto doubt = parameters.student.find("eta");
+  return !known_matrix(parameters) || (doubt != parameters.student.end() && doubt->second != Value(0.0));
 }
 
 bool rotation_free(const Parameters& parameters, std::size_t matrix) {

@@ -19,7 +19,8 @@ std::vector<Key> model_keys(std::size_t hidden_layers = 0);
 /// The keys of this model, with those of its definitions (definitions.hpp) before pi.
 std::vector<Key> model_keys(const Parameters& parameters);
 
-/// The [model] key of that name; "layer2.width" and "layer2_width" both find layer2_width. Throws InputError.
+/// The key of that name in [model] or, for student.rho and so on, in [student]. "layer2.width" and "layer2_width" both
+/// find layer2_width. Throws InputError.
 const Key& model_key(std::string_view name);
 bool is_model_key(std::string_view name);
 
@@ -54,6 +55,9 @@ std::vector<double> searched_values(const Key& key, const Parameters& parameters
 
 /// Whether the student knows every matrix exactly, so that samples are independent problems.
 bool known_matrix(const Parameters& parameters);
+
+/// Whether anything depends on pi: a matrix is unknown, or a mismatched student doubts its copy.
+bool needs_pi(const Parameters& parameters);
 
 /// Whether any rotation of a matrix's columns, undone in its input, explains Y as well: both are dense
 /// Gaussians of which there is no copy. (A mean of X pins one direction, and no atom.) Matrices are counted from Y

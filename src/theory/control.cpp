@@ -1,5 +1,7 @@
 #include "theory/control.hpp"
 
+#include <cmath>
+
 #include "model/keys.hpp"
 #include "model/model.hpp"
 #include "theory/bounds.hpp"
@@ -27,6 +29,23 @@ Diagram nearest_diagram(const Parameters& model) {
   throw LostCurve();
 }
 
+/// Random labels tell nothing, however many there are.
+Diagram uninformed_diagram(const Parameters& model) {
+  class Unmoved final : public Curve {
+   public:
+    explicit Unmoved(Errors errors) : errors_(std::move(errors)) {}
+    double control(double /*t*/) const override { return kInfinity; }
+    Errors errors(double /*t*/, double /*control*/) const override { return errors_; }
+    double free_entropy(double /*t*/, double /*control*/) const override { return 0; }
+
+   private:
+    Errors errors_;
+  };
+  return {{{.curve = std::make_shared<Unmoved>(errors_without_data(model)),
+            .nodes = {{0, 0}, {0, kInfinity}},
+            .kind = Branch::Kind::trivial}}};
+}
+
 }  // namespace
 
 std::string control_key(const Parameters& parameters) { return known_matrix(parameters) ? "alpha" : "pi"; }
@@ -36,6 +55,7 @@ double control_value(const Parameters& parameters) {
 }
 
 Diagram make_diagram(const Parameters& parameters) {
+  if (std::isinf(parameters.delta)) return uninformed_diagram(parameters);
   const Reduction reduction(parameters);
   const Parameters& model = reduction.model();
   Diagram diagram = nearest_diagram(model);
@@ -44,6 +64,7 @@ Diagram make_diagram(const Parameters& parameters) {
 }
 
 double detection_bound(const Parameters& parameters) {
+  if (std::isinf(parameters.delta)) return kInfinity;
   const Parameters model = Reduction(parameters).model();
   if (!model.layers.empty()) {
     if (!has_trivial_state(model)) return kNaN;

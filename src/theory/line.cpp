@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "model/keys.hpp"
+#include "model/student/keys.hpp"
 #include "spinodal/error.hpp"
 #include "theory/control.hpp"
 #include "theory/layers/reduction.hpp"
@@ -79,6 +80,9 @@ void check_along(const Parameters& parameters, const std::string& along) {
     throw InputError(
         fmt::format("{} has no range of its own to search; make it an axis of a job, and that job's along", key.name));
   }
+  if (!std::holds_alternative<double>(get(parameters, key.name))) {
+    throw InputError(fmt::format("transitions along {} need it to be a number", key.name));
+  }
   if (key.hidden_layer > parameters.layers.size()) {
     throw InputError(fmt::format("transitions along {} need that layer; give the model its keys", key.name));
   }
@@ -105,7 +109,8 @@ Line solve_line(const Parameters& parameters, const std::string& along, std::spa
   const std::string& key = model_key(along).name;
   const Parameters scanned = scanned_model(parameters, key);
   if (key == control_key(scanned)) return along_control(scanned, values, success);
-  Line line{.thresholds = solve_path(key_path(parameters, key), success, stop)};
+  Line line;
+  if (!names_the_student(key)) line.thresholds = solve_path(key_path(without_student(parameters), key), success, stop);
   for (const double value : values) line.points.push_back(predict(with(parameters, {{key, value}}), success));
   return line;
 }

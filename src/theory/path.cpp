@@ -96,7 +96,7 @@ Path tied_path(const Models& models, const std::string& key, double known) {
     wanted.insert(std::ranges::upper_bound(wanted, known), known);
   }
   Path path = where_possible(models, wanted);
-  path.up_is_easier = meaning.up_is_easier(path.typical);
+  path.up_is_easier = !meaning.up_is_easier || meaning.up_is_easier(path.typical);
   return path;
 }
 
