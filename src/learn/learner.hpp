@@ -18,7 +18,7 @@ enum class Outcome : std::int8_t { converged = 0, out_of_steps = 1, diverged = 2
 /// What an algorithm is handed. From a blind start, nothing in here leads to the truth.
 struct LearningProblem {
   const Observation& seen;
-  Parameters model;      ///< what the student believes: seen.model with `assume` applied
+  Parameters model;      ///< what the student believes: believed_model()
   Assignments settings;  ///< a value for each of the method's keys
   std::uint64_t seed = 0;
   const Truth* informed = nullptr;  ///< where an informed start begins; null for a blind one

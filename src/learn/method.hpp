@@ -27,6 +27,14 @@ std::unique_ptr<Learner> make_learner(const LearningProblem& problem) {
 
 /// An algorithm.
 struct Method {
+  /// What it has to do with a mismatched student.
+  enum class Role {
+    none,
+    passes_messages,    ///< it ignores [student], but the student's equations describe what it assumes
+    student,            ///< it is that student, without any breaking
+    surveying_student,  ///< with it
+  };
+
   std::string name;
   std::string help;
   std::string revision;   ///< changes whenever its results do
@@ -36,12 +44,14 @@ struct Method {
   std::function<std::optional<std::string>(const Parameters&, Start)> objection;
   std::function<Demand(const Parameters&, const Shape&, const Assignments& settings, Start)> demand;
   MakeLearner learner;
+  Role role = Role::none;
   bool reads_definitions = false;  ///< it gets the model as the user wrote it, and not its plainest form
 };
 
 // The built-in ones, which find_method() gives by name.
 Method amp_method();
 Method amp_full_method();
+Method asp_method();
 Method mod_method();
 Method ksvd_method();
 Method l1_method();

@@ -8,6 +8,7 @@
 #include <malloc.h>
 #endif
 
+#include "learn/beliefs.hpp"
 #include "learn/runner.hpp"
 #include "learn/score/releasing.hpp"
 #include "model/keys.hpp"
@@ -40,7 +41,7 @@ std::optional<std::string> mismatch(const Parameters& teacher, const Parameters&
 LearningProblem problem_for(const Observation& seen, const Algorithm& algorithm, std::uint64_t seed,
                             const TrialOptions& options) {
   if (const auto reason = objection(algorithm, seen.model, options.start)) throw InputError(*reason);
-  const Parameters believed = with(seen.model, algorithm.assume);
+  const Parameters believed = believed_model(algorithm, seen.model);
   return {.seen = seen,
           .model = algorithm.method.reads_definitions ? believed : plainest(believed),
           .settings = algorithm.settings,
@@ -73,12 +74,14 @@ Algorithm configure(const Method& method, const Assignments& settings, const Ass
 }
 
 std::optional<std::string> objection(const Algorithm& algorithm, const Parameters& teacher, Start start) {
-  const Parameters student = with(teacher, algorithm.assume);
+  const Parameters student = believed_model(algorithm, teacher);
   if (auto reason = mismatch(teacher, student)) return reason;
   const auto learn = algorithm.settings.find("learn");
   if (!student.layers.empty() && learn != algorithm.settings.end() && learn->second != Value(0.0)) {
     return "learn = true cannot estimate the parameters of hidden layers; remove it, or the layer keys";
   }
+  if (auto reason = student_objection(algorithm, teacher)) return reason;
+  if (std::isinf(student.delta)) return "random labels need a finite delta to assume, in [student] or in assume";
   if (!algorithm.assume.empty()) {
     try {
       validated(student);

@@ -47,6 +47,7 @@ BOOST_AUTO_TEST_CASE(a_blind_start_cannot_see_the_truth) {
   const Instance instance = plant(model, id);
   const Observation other = plant(model, {.atoms = 32, .trial = 1}).seen;
   for (const Method& method : built_in_methods()) {
+    if (method.role == Method::Role::surveying_student) continue;  // it needs a student, and a known matrix
     BOOST_TEST_INFO_SCOPE(method.name);
     const Algorithm algorithm = limited(method, 100);
     // A trial gives just what a copy of the data and the seed give, with no truth in reach.
@@ -63,6 +64,7 @@ BOOST_AUTO_TEST_CASE(a_blind_start_cannot_see_the_truth) {
 BOOST_AUTO_TEST_CASE(a_seed_gives_the_same_bits_with_or_without_a_trace) {
   const Observation seen = instance_of(kSmall, 16).seen;
   for (const Method& method : built_in_methods()) {
+    if (method.role == Method::Role::surveying_student) continue;  // it needs a student, and a known matrix
     BOOST_TEST_INFO_SCOPE(method.name);
     const Algorithm algorithm = limited(method, 100);
     const Estimate first = run_algorithm(seen, algorithm, 5).estimate;
@@ -82,6 +84,7 @@ BOOST_AUTO_TEST_CASE(a_seed_gives_the_same_bits_with_or_without_a_trace) {
 BOOST_AUTO_TEST_CASE(assume_changes_the_student_and_not_the_instance) {
   const Parameters model = model_of(kSmall);
   for (const Method& method : built_in_methods()) {
+    if (method.role == Method::Role::surveying_student) continue;  // it needs a student, and a known matrix
     BOOST_TEST_INFO_SCOPE(method.name);
     const auto error = [&](const Assignments& assume) {
       return run_trial(model, {.atoms = 32}, limited(method, 200, assume), {.start = Start::informed}).score.mse.z;

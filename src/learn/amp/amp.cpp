@@ -8,12 +8,25 @@
 #include "learn/amp/driver.hpp"
 #include "learn/method.hpp"
 #include "learn/settings.hpp"
+#include "model/student/sign_loss.hpp"
 
 namespace spinodal {
 namespace amp {
 namespace {
 
 constexpr double kUsualSettleSteps = 200;
+
+/// What a mismatched student's sides add to a step.
+double student_seconds(const Parameters& parameters, const Shape& shape) {
+  constexpr double kEntrySeconds = 30e-9;
+  constexpr double kIntegralNodes = 100;
+  if (parameters.student.empty()) return 0;
+  const Student student(parameters);
+  const bool slow = SignLoss::slow(student.beliefs.delta, student.beta);
+  const double y_cost = !student.tempers_signs() ? 0 : slow ? 2 * kIntegralNodes : 2;
+  return kEntrySeconds * (student.parisi > 0 ? kIntegralNodes : 1) * static_cast<double>(shape.p) *
+         (static_cast<double>(shape.r) + y_cost * static_cast<double>(shape.n));
+}
 
 Demand one_layer_demand(const Parameters& parameters, const Shape& shape, const Assignments& settings, Start start) {
   constexpr double kFlopsPerSecond = 50e9;
@@ -32,7 +45,7 @@ Demand one_layer_demand(const Parameters& parameters, const Shape& shape, const 
   const double y_seconds = channel.gaussian() || channel.activation().steps() ? kKernelSeconds
                            : channel.activation().random()                    ? kIntegralSeconds
                                                                               : kGeneralSeconds;
-  const double step = (parameters.eta == 0 ? 4 : 6) * n * r * p / kFlopsPerSecond +
+  const double step = student_seconds(parameters, shape) + (parameters.eta == 0 ? 4 : 6) * n * r * p / kFlopsPerSecond +
                       r * p * (model.x_prior.parts().empty() ? kGeneralSeconds : kKernelSeconds) + n * p * y_seconds;
   const double searching = std::min(static_cast<double>(budget.search), kUsualSearchSteps);
   const double left = static_cast<double>(budget.total) - searching;
@@ -62,17 +75,38 @@ Demand demand(const Parameters& model, const Shape& shape, const Assignments& se
   return all;
 }
 
-std::vector<Key> keys() {
+std::vector<Key> plain_keys() {
   Key steps = steps_key(0);
   steps.range.low = 0;
   steps.help += "; 0 allows 2000, and 18000 more to search for a dictionary";
   Key damping = damping_key(0);
   damping.range.has_low = true;
   damping.help += ", and 0 adjusts itself";
-  std::vector<Key> keys = schedule_keys();
-  keys.insert(keys.begin(), {steps, tolerance_key(1e-6), damping, learn_key(), overlap_key()});
+  return {steps, tolerance_key(1e-6), damping, learn_key(), overlap_key()};
+}
+
+std::vector<Key> keys() {
+  std::vector<Key> keys = plain_keys();
+  std::ranges::move(schedule_keys(), std::back_inserter(keys));
   return keys;
 }
+
+std::optional<std::string> objection(const Parameters& model, Start start) {
+  if (model.student.empty() || start == Start::informed) return std::nullopt;
+  const Student student(model);
+  if (student.x_prior || std::isfinite(student.eta)) return std::nullopt;
+  return R"(a student without a prior on X cannot search for a dictionary; use start = "informed", or the algorithm l1)";
+}
+
+std::optional<std::string> survey_objection(const Parameters& model, Start /*start*/) {
+  if (!model.student.contains("parisi")) return "asp needs parisi in [student], and a known matrix";
+  const Student student(model);
+  if (student.equilibrium) return R"(asp needs a number for parisi; `spinodal solve` prints that of "equilibrium")";
+  if (student.x.sphere) return R"(asp does not serve x_prior = "spherical")";
+  return std::nullopt;
+}
+
+std::unique_ptr<Learner> learner(const LearningProblem& problem) { return driver(problem, cpu_engine); }
 
 }  // namespace
 }  // namespace amp
@@ -82,8 +116,21 @@ Method amp_method() {
           .help = "approximate message passing, tuned for speed and for blind starts",
           .revision = "1",
           .keys = amp::keys(),
+          .objection = amp::objection,
           .demand = amp::demand,
-          .learner = [](const LearningProblem& problem) { return amp::driver(problem, amp::cpu_engine); }};
+          .learner = amp::learner,
+          .role = Method::Role::student};
+}
+
+Method asp_method() {
+  return {.name = "asp",
+          .help = "approximate survey propagation: a student's AMP with one step of breaking, for a known matrix",
+          .revision = "1",
+          .keys = amp::plain_keys(),
+          .objection = amp::survey_objection,
+          .demand = amp::demand,
+          .learner = amp::learner,
+          .role = Method::Role::surveying_student};
 }
 
 }  // namespace spinodal

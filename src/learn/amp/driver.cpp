@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "learn/amp/control/peeling.hpp"
+#include "learn/amp/control/resting.hpp"
 #include "learn/amp/control/search.hpp"
 #include "learn/amp/control/settling.hpp"
 #include "model/keys.hpp"
@@ -28,7 +29,7 @@ constexpr double kLargestPlainEta = 0.3;
 bool needs_search(const Parameters& model, const Assignments& settings, Start start) {
   if (start == Start::informed || !model.layers.empty()) return false;
   if (std::isinf(model.eta)) return true;
-  return model.eta > kLargestPlainEta && std::get<double>(settings.at("damping")) == 0 &&
+  return model.eta > kLargestPlainEta && model.student.empty() && std::get<double>(settings.at("damping")) == 0 &&
          !rotation_free(with(model, {{"eta", kInfinity}}));
 }
 
@@ -95,6 +96,13 @@ class Driver final : public Learner {
   void begin_settling(std::int64_t last_step) {
     initializer_.reset();
     last_step_ = last_step;
+    if (const Parameters& believed = graph_.problem.model; !believed.student.empty()) {
+      graph_.student.emplace(believed);
+      graph_.model = Model(with(believed, {{"delta", 0.0}}));
+      graph_.levels.front().on_sphere = false;
+      settling_ = std::make_unique<Resting>(graph_, backend_, initial_, last_step);
+      return;
+    }
     if (initial_.unreliable) graph_.levels.front().on_sphere = true;
     settling_ = std::make_unique<Settling>(graph_, backend_, initial_, last_step);
   }
@@ -106,7 +114,7 @@ class Driver final : public Learner {
   Initialization initial_;
   std::int64_t last_step_ = 0;  ///< once settling has begun
   std::unique_ptr<Initializer> initializer_;
-  std::unique_ptr<Settling> settling_;
+  std::unique_ptr<Learner> settling_;
 };
 
 }  // namespace

@@ -27,6 +27,16 @@ struct StepOptions {
   double onsager = 1;    ///< multiplies the Onsager term in the field B of X
   double precision = 1;  ///< multiplies the precision A of X
 
+  /// A sample's h is at least this share of its g^2. The two agree on average, but h can come out negative where the
+  /// likelihood is not log-concave.
+  double least_curvature = 0.05;
+
+  // For a mismatched student, whose g^2 and h do not agree.
+  double temperature = 1;  ///< 1 / beta
+  double misfit = 1;       ///< g^2 / h
+  double x_between = 0;    ///< with one step of breaking, p w / (v + p w)
+  double y_between = 0;    ///< and p Var g over the slope of -g
+
   // For atoms on the sphere.
   double f_variance = 1;    ///< multiplies the variances of F
   double whitening = 0;     ///< the prior variance of a row of F follows the data's power in it, to this power
@@ -42,6 +52,8 @@ struct StepStatistics {
   double h = 0;
   double misfit = 1;          ///< g2 / h, and without the outliers if a delta is given; NaN if nothing is seen
   double signal = kInfinity;  ///< the mean square of the product of the means
+  double x_between = 0;       ///< as in StepOptions; the second only for signs
+  double y_between = 0;
 };
 
 /// What the outermost layer keeps for each row, sample and atom. h is taken to be a row's weight times a sample's.

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "learn/amp/basis.hpp"
 #include "learn/start.hpp"
+#include "model/student/student.hpp"
 
 namespace spinodal::amp {
 
@@ -41,6 +43,9 @@ struct FactorGraph {
   Model model;
   const Basis& basis;         ///< in which the rows of Y and of the outermost F are held
   std::vector<Level> levels;  ///< from Y inward
+
+  /// Of one layer. Its penalties and its loss take the place of the model's priors and channel.
+  std::optional<Student> student;
 };
 
 /// Where a level's matrix and its input start. An input without means starts at its prior's.

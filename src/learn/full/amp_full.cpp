@@ -156,7 +156,8 @@ Method amp_full_method() {
       .keys = {steps_key(1000), tolerance_key(3e-3), damping_key(0.3), overlap_key(), learn_key()},
       .objection = objection,
       .demand = demand,
-      .learner = make_learner<FullAmp>};
+      .learner = make_learner<FullAmp>,
+      .role = Method::Role::passes_messages};
 }
 
 }  // namespace spinodal

@@ -7,6 +7,7 @@
 #include "learn/amp/cpu/hidden_units.hpp"
 #include "learn/amp/cpu/observed.hpp"
 #include "learn/amp/cpu/priors.hpp"
+#include "learn/amp/cpu/student_sides.hpp"
 
 namespace spinodal::amp {
 namespace {
@@ -43,6 +44,7 @@ class CpuEngine final : public Engine {
         x_prior_(graph.model.x_prior, pool_.workers(), graph.problem.setting("learn") != 0) {
     for (std::size_t k = 0; k < starts.size(); ++k) add_layer(graph.levels[k], std::move(starts[k]));
     data_.emplace(graph.problem.seen.y, samples_, graph.model, graph.problem.seen.noisy_rows, graph.basis);
+    if (graph.student) student_.emplace(graph, samples_, pool_.workers());
   }
 
   std::vector<StepStatistics> step(const StepOptions& options) override {
@@ -52,21 +54,22 @@ class CpuEngine final : public Engine {
     pool_.for_each(samples_.batches(), [&](Share part) {
       check_stop(graph_.problem.stop);
       for (Layer<T>& layer : layers_) layer.predict(part);
-      layers_.front().respond(part, *data_);
+      layers_.front().respond(part, output());
       for (std::size_t k = 0; k < hidden_.size(); ++k) {
         layers_[k].update_x(part, hidden_[k]);
         layers_[k + 1].respond(part, hidden_[k]);
       }
-      layers_.back().update_x(part, x_prior_);
+      layers_.back().update_x(part, x_side());
     });
     std::vector<StepStatistics> all;
-    for (std::size_t k = 0; k < layers_.size(); ++k) all.push_back(layers_[k].finish(f_priors_[k]));
+    for (std::size_t k = 0; k < layers_.size(); ++k) all.push_back(layers_[k].finish(f_side(k)));
     StepStatistics& outer = all.front();
     outer.misfit = outer.h > 0 ? data_->plain_misfit().value_or(outer.g2 / outer.h) : kNaN;
+    if (student_) student_->finish_step(outer);
     return all;
   }
 
-  Activity activity() override { return x_prior_.activity(); }
+  Activity activity() override { return student_ ? student_->activity() : x_prior_.activity(); }
   Summary summary() const override { return layers_.front().summary(); }
   Matrix dictionary() const override { return layers_.front().f().mean.lanes_as_rows(); }
 
@@ -134,6 +137,7 @@ class CpuEngine final : public Engine {
   void persist(Archive& archive) override {
     for (Layer<T>& layer : layers_) archive(layer);
     archive(x_prior_);
+    if (student_) archive(*student_);
   }
 
  private:
@@ -153,7 +157,14 @@ class CpuEngine final : public Engine {
                          pool_.workers());
   }
 
+  InputSide<T>& x_side() { return student_ ? static_cast<InputSide<T>&>(student_->x) : x_prior_; }
+  InputSide<T>& f_side(std::size_t k) { return student_ ? static_cast<InputSide<T>&>(student_->f) : f_priors_[k]; }
+  OutputSide<T>& output() {
+    return student_ && student_->signs ? static_cast<OutputSide<T>&>(*student_->signs) : *data_;
+  }
+
   void assume(const StepOptions& options) {
+    if (student_) return student_->assume(options);
     if (options.x_density) x_prior_.assume(*options.x_density, options.x_scale);
     if (options.delta) {
       Parameters believed = graph_.parameters;
@@ -172,8 +183,9 @@ class CpuEngine final : public Engine {
   Panels<T> posterior_z(const StepOptions& options) {
     assume(options);
     Panels<T> z(samples_, layers_.front().rows());
-    pool_.for_each(samples_.batches(),
-                   [&](Share part) { layers_.front().posterior_z(part, *data_, options.extra_noise, z[part.batch]); });
+    pool_.for_each(samples_.batches(), [&](Share part) {
+      layers_.front().posterior_z(part, output(), options.extra_noise, z[part.batch]);
+    });
     return z;
   }
 
@@ -186,6 +198,7 @@ class CpuEngine final : public Engine {
   std::deque<HiddenUnits<T>> hidden_;  ///< the input of each layer but the last
   std::optional<Observed<T>> data_;
   Entries<T> x_prior_;
+  std::optional<StudentSides<T>> student_;
 };
 
 }  // namespace

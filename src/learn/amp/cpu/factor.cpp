@@ -60,7 +60,7 @@ void Factor<T>::add_self_field(Share part, const SelfField<T>& self_field) {
 
 /// Of (3) and (4), over the other factor's weight: power is A, and gain is A less the Onsager term.
 template <class T>
-void Factor<T>::couple(Coupling<T>& out, bool clip, double onsager, double precision) const {
+void Factor<T>::couple(Coupling<T>& out, bool clip, const StepOptions& step, double onsager, double precision) const {
   const T share = 1 / static_cast<T>(atoms());
   const T typical = share * std::reduce(atom_variance_.begin(), atom_variance_.end());
   std::ranges::fill(out.power, 0);
@@ -69,7 +69,8 @@ void Factor<T>::couple(Coupling<T>& out, bool clip, double onsager, double preci
   }
   for (Index k = 0; k < atoms(); ++k) {
     out.power[k] *= static_cast<T>(precision);
-    const T gain = out.power[k] - static_cast<T>(onsager) * share * atom_variance_[k];
+    const T gain = out.power[k] - static_cast<T>(onsager * step.misfit) * share * atom_variance_[k];
+    out.power[k] += static_cast<T>(step.temperature - step.misfit) * share * atom_variance_[k];
     out.gain[k] = clip ? std::max<T>(gain, 0) : gain;
     out.spread[k] = typical > 0 ? atom_variance_[k] / typical : 1;
   }
@@ -81,6 +82,7 @@ void Factor<T>::update(Share part, Panel<T> b, const Coupling<T>& other, InputSi
   Workspace& work = workspaces_[part.worker];
   std::ranges::fill(work.lane_power, 0);
   std::ranges::fill(work.lane_variance, 0);
+  side.prepare(part, b, &weight[first], other.power.data());
   for_each_tile(part, b.lanes, b.lines, [&](const Tile& tile) {
     const Panel<T> means = mean[part.batch].part(tile.first, tile.lines);
     kernels_.precision({{work.a.data(), tile.lanes, tile.lines}, &weight[first], &other.power[tile.first]});

@@ -4,6 +4,7 @@
 
 #include "learn/amp/cpu/kernels.hpp"
 #include "learn/amp/cpu/sides.hpp"
+#include "learn/amp/engine.hpp"
 
 namespace spinodal::amp {
 
@@ -45,8 +46,8 @@ class Factor {
   }
   void add_self_field(Share part, const SelfField<T>& self_field);
 
-  /// Once every batch is damped. With `clip`, no gain is negative. The last two are as in StepOptions.
-  void couple(Coupling<T>& out, bool clip, double onsager = 1, double precision = 1) const;
+  /// Once every batch is damped. With `clip`, no gain is negative. `onsager` and `precision` are as in StepOptions.
+  void couple(Coupling<T>& out, bool clip, const StepOptions& step, double onsager = 1, double precision = 1) const;
 
   /// New means, from the field B: the input side turns (A, B) into a mean and a variance.
   void update(Share part, Panel<T> b, const Coupling<T>& other, InputSide<T>& side);

@@ -33,12 +33,13 @@ void predict(const PredictJob<T>& given) {
   for (Index k = 0, at = 0; k < job.omega.lines; ++k) {
     const auto power = all(job.line_power[k]);
     const auto variance = all(job.line_variance[k]);
+    const auto thermal = all(job.temperature * job.line_variance[k]);
     const auto offset = all(job.line_offset[k]);
     for (Index l = 0; l < job.omega.lanes; l += width<T>(), at += width<T>()) {
       const auto lane_variance = load(job.lane_variance + l);
       const auto onsager = hn::MulAdd(power, lane_variance, variance * load(job.lane_power + l));
       store(job.omega.data + at, hn::NegMulAdd(onsager, load(job.g + at), offset));
-      store(job.v + at, hn::MulAdd(variance, lane_variance, onsager + all(job.extra_noise)));
+      store(job.v + at, hn::MulAdd(thermal, lane_variance, onsager + all(job.extra_noise)));
     }
   }
 }

@@ -6,10 +6,6 @@
 namespace spinodal::amp {
 namespace {
 
-/// A sample's h is at least this share of its g^2. The two agree on average, but h can come out negative where the
-/// likelihood is not log-concave.
-constexpr double kLeastCurvature = 0.05;
-
 /// How fast the velocity of F follows its updates, as a share of the damping.
 constexpr double kVelocityRate = 0.5;
 
@@ -62,7 +58,7 @@ void Layer<T>::begin(const StepOptions& options) {
   f_.begin_step(options.damping);
   x_.begin_step(options.damping);
   f_.damp({});
-  f_.couple(from_f_, on_sphere_, options.onsager, options.precision);
+  f_.couple(from_f_, on_sphere_, options, options.onsager, options.precision);
   for (Workspace& work : workspaces_) {
     std::ranges::fill(work.b_f, 0);
     std::ranges::fill(work.row_g, 0);
@@ -84,7 +80,8 @@ void Layer<T>::predict(Share part, double extra_noise) {
                     .line_power = f_.power.data(),
                     .line_variance = f_.variance.data(),
                     .line_offset = offsets_.mean.data(),
-                    .extra_noise = static_cast<T>(extra_noise)});
+                    .extra_noise = static_cast<T>(extra_noise),
+                    .temperature = static_cast<T>(step_.temperature)});
   multiply(scale_, x_.mean[part.batch].operand(), f_.mean[0].operand_of(rows()).t(), 1, work.omega.data());
 }
 
@@ -112,7 +109,7 @@ void Layer<T>::respond(Share part, OutputSide<T>& output) {
   const T share = 1 / static_cast<T>(rows());
   T* const weight = &x_.weight[first];
   for (Index l = 0; l < g.lanes; ++l) {
-    const T h = share * std::max(work.lane_h[l], static_cast<T>(kLeastCurvature) * work.lane_g2[l]);
+    const T h = share * std::max(work.lane_h[l], static_cast<T>(step_.least_curvature) * work.lane_g2[l]);
     weight[l] = (1 - damping) * weight[l] + damping * h;
   }
   work.g2 += std::reduce(work.lane_g2.begin(), work.lane_g2.end());
@@ -138,7 +135,7 @@ StepStatistics Layer<T>::finish(InputSide<T>& f_prior) {
   update_row_weights();
   if (offsets_.prior_variance > 0) update_offsets();
   if (learning_f()) {
-    x_.couple(from_x_, on_sphere_);
+    x_.couple(from_x_, on_sphere_, step_);
     f_.add_self_field({}, f_.self_field(sums.b_f.data(), from_x_));
     f_.update({}, {sums.b_f.data(), f_.mean[0].lanes, atoms()}, from_x_, f_prior);
     if (step_.momentum > 0) add_momentum();
@@ -207,7 +204,7 @@ StepStatistics Layer<T>::statistics() const {
   const double h = std::reduce(sums.row_h.begin(), sums.row_h.end(), 0.0) / entries;
   const double g2 = sums.g2 / entries;
   return {.change = (f_power * over_x(x_.change) + x_power * over_f(f_.change)) / static_cast<double>(atoms()),
-          .variance = f_power * x_variance + over_f(f_.variance) * (x_power + x_variance),
+          .variance = f_power * x_variance + over_f(f_.variance) * (x_power + step_.temperature * x_variance),
           .g2 = g2,
           .h = h,
           .signal = f_power * x_power};
@@ -242,7 +239,7 @@ Summary Layer<T>::summary() const {
 
 template <class T>
 void Layer<T>::persist(Archive& archive) {
-  archive(first_step_, f_, x_, g_, f_velocity_, from_f_, from_x_);
+  archive(first_step_, step_.temperature, f_, x_, g_, f_velocity_, from_f_, from_x_);
   archive(offsets_.mean, offsets_.damped, offsets_.prior_mean, offsets_.prior_variance);
 }
 

@@ -53,6 +53,9 @@ class InputSide {
  public:
   virtual ~InputSide() = default;
 
+  /// Shows a batch's whole b before its tiles, for a prior that ties entries together. a is lane_weight line_power.
+  virtual void prepare(Share /*part*/, Panel<T> /*b*/, const T* /*lane_weight*/, const T* /*line_power*/) {}
+
   /// The posterior's mean and variance, given exp(-a x^2 / 2 + b x). Padding has a = b = 0.
   virtual void denoise(const Tile& tile, std::span<const T> a, std::span<const T> b, std::span<T> mean,
                        std::span<T> variance) = 0;
