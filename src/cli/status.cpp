@@ -18,8 +18,11 @@ constexpr const char* kFooter = R"(Examples:
 
 The file may be in use by a run, and shows what that last saved, with the step of each long trial.)";
 
-constexpr std::array<std::pair<Part, const char*>, 4> kCounted{
-    {{Part::theory, "points"}, {Part::trials, "trials"}, {Part::traces, "traces"}, {Part::bisections, "bisections"}}};
+constexpr std::array<std::pair<Part, const char*>, 5> kCounted{{{Part::theory, "points"},
+                                                                {Part::student, "students"},
+                                                                {Part::trials, "trials"},
+                                                                {Part::traces, "traces"},
+                                                                {Part::bisections, "bisections"}}};
 
 struct StatusOptions {
   std::string file;
@@ -49,7 +52,7 @@ void add_thresholds(Json& json, const sweep::Table& lines) {
     if (lines.grid.determines(one.name)) add_numbers(one.name);
   }
   for (const sweep::Column& column : lines.columns) {
-    if (column.variable.name != "status")
+    if (column.variable.name != "status" && column.variable.name != "student_status")
       add(column.variable.name, [&](std::size_t cell) { return column.values[cell]; });
   }
 }

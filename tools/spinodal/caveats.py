@@ -26,11 +26,18 @@ def overcounting(results: Results) -> Iterator[str]:
                    f"a layer wider than what is seen of it: see {flag}")
 
 
+def instability(results: Results) -> Iterator[str]:
+    for group, flag in [("student", "unstable"), ("summary", "student_unstable")]:
+        if group in results and flag in results[group] and (count := int((results[group][flag] == 1).sum())):
+            yield f"the student's solution is unstable at {count} point{'s' * (count > 1)} of /{group}: see {flag}"
+
+
 def caveats(results: Results) -> Iterator[str]:
     if not results.complete:
         yield "the run has not finished"
     yield from missing_trials(results)
     yield from overcounting(results)
+    yield from instability(results)
     if "summary" not in results or "theory" not in results:
         return
     if keys := tied_otherwise(results.theory, results.summary):

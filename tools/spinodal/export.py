@@ -96,7 +96,7 @@ def main(words: Sequence[str] | None = None) -> int:
     parser = parser_for("spinodal-export", "Writes one group of a results file as tidy CSV, with every digit.",
                         "  spinodal-export quickstart.h5 --group transitions\n"
                         "  spinodal-export quickstart.h5 --group summary --select rho=0.1 -o summary.csv")
-    parser.add_argument("--group", required=True, help="theory, transitions, trials, summary, traces, "
+    parser.add_argument("--group", required=True, help="theory, student, transitions, trials, summary, traces, "
                         "sample_complexity, runs, failures; extrapolation for the errors' fits against 1/R, or "
                         "scaling for the measured thresholds at each R")
     parser.add_argument("-o", "--output", metavar="CSV", help="the file to write (default: standard output)")

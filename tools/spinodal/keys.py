@@ -6,7 +6,7 @@ import xarray as xr
 
 DEFINITIONS = ("priors", "activations")  # the tables of a job whose keys keep their dots
 SERIES_AXES = ("algorithm", "start", "atoms")
-LIST_AXES = ("turning_point", "jump")  # along which a variable is a list, padded with NaN
+LIST_AXES = ("turning_point", "jump", "crossing")  # along which a variable is a list, padded with NaN
 
 
 def stored_name(key: str) -> str:
@@ -30,7 +30,7 @@ def grid_axes(group: xr.Dataset) -> list[str]:
 
 def has_known_matrices(group: xr.Dataset) -> bool:
     """Nothing then depends on pi."""
-    etas = (key for key in map(str, (*group.coords, *group.attrs)) if re.fullmatch(r"(layer\d+_)?eta", key))
+    etas = (key for key in map(str, (*group.coords, *group.attrs)) if re.fullmatch(r"(layer\d+_|student_)?eta", key))
     return all((value_of(group, key) == 0).all() for key in etas)
 
 

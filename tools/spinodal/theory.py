@@ -84,6 +84,8 @@ def solve(*, along: str | None = None, vary: Mapping[str, Any] | None = None, **
     arrays = {key: value for key, value in {**keys, **(vary or {})}.items() if np.ndim(value)}
     if not arrays and not vary:
         return call_for_json("solve", *([] if along is None else ["--along", along]), keys=model)
+    if any(key.startswith("student_") for key in keys):
+        raise InputError("solve takes a student at one point; for arrays, run a job with a [student]")
     tables = {"model": keys, "vary": dict(vary or {}), "definitions": definitions}
     return _solve_arrays(stored_name(along or "pi"), tables, _labelled(arrays))
 

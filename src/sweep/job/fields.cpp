@@ -108,13 +108,20 @@ const Node& required(const Node& table, std::string_view title, std::string_view
 
 std::optional<Formula> read_formula(const Node& node, const Key& key) {
   if (node.kind != Node::Kind::text || key.kind == Key::Kind::choice || key.kind == Key::Kind::flag) return {};
+  if (std::ranges::count(key.choices, node.text) > 0) return {};
   Formula formula = parse_formula(node);
   return formula.arguments().empty() ? std::nullopt : std::optional(std::move(formula));
 }
 
 Value read_value(const Node& node, const Key& key) {
   Value value = node.number;
-  if (key.kind == Key::Kind::choice) {
+  if (key.several) {
+    std::string names;
+    for (const Node& item : node.kind == Node::Kind::list ? std::span(node.children) : std::span(&node, 1)) {
+      names += read_text(item) + ",";
+    }
+    value = several_of(names_in(names));
+  } else if (key.kind == Key::Kind::choice || std::ranges::count(key.choices, node.text) > 0) {
     value = read_text(node);
   } else if (key.kind == Key::Kind::flag) {
     read_flag(node);
@@ -169,6 +176,7 @@ double count_values(const Node& node, const Key& key) {
 Axis read_axis(const Node& node, const Key& key) {
   Axis axis{.name = key.name, .whole = key.kind == Key::Kind::integer};
   for (const Node& item : items_of(node)) add_values(item, key, axis);
+  if (!axis.numbers.empty() && !axis.labels.empty()) node.refuse(node.quote() + " must be all numbers, or one word");
   axis.tidy();
   return axis;
 }

@@ -27,7 +27,7 @@ void check_top_level(const Node& root) {
     if (stray) stray->refuse(fmt::format("{0} belongs under a line [model]; for --set it is model.{0}", key.name));
   }
   require_keys(root, "the job",
-               {"seed", "vary", "model", "priors", "activations", "theory", "transitions", "trials",
+               {"seed", "vary", "model", "student", "priors", "activations", "theory", "transitions", "trials",
                 "sample_complexity", "success", "algorithms"});
   if (!root.find("model")) root.refuse("the job has no [model]; it needs one, with at least alpha, delta and pi");
   for (const Node& table : root.children) {
@@ -56,9 +56,9 @@ void read_transitions(const Node& table, const ModelNodes& model, Job& job) {
   job.along = model.contains(name) ? name : along->blame([&] { return model_key(name).name; });
   const Key key = key_or_variable(job.along);
   if (key.kind == Key::Kind::choice || !job.model.has(job.along)) {
-    along->refuse(
-        along->quote() +
-        " must name a number of this job's [model], such as \"pi\" or \"alpha\", or a variable in its formulas");
+    along->refuse(along->quote() +
+                  " must name a number of this job's [model] or [student], such as \"pi\" or \"alpha\", or a variable "
+                  "in its formulas");
   }
   if (key.meaning.searched.empty()) {
     std::vector<double> values = job.model.axis(key.name) ? job.model.axis(key.name)->numbers : std::vector<double>{};
@@ -75,7 +75,7 @@ void read_transitions(const Node& table, const ModelNodes& model, Job& job) {
   along->blame([&] {
     visit_landmarks(job.model, [&](std::size_t cell) { check_along(job.model.parameters(cell), job.along); });
   });
-  if (!model.contains("pi") && !known_matrix(scanned_model(job.model.parameters(0), job.along))) {
+  if (!model.contains("pi") && needs_pi(scanned_model(job.model.parameters(0), job.along))) {
     along->refuse(along->quote() + " makes the matrix unknown, so [model] needs a line pi = ...");
   }
 }

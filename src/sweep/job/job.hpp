@@ -64,6 +64,8 @@ struct Bracket {
 
 /// A checked job file.
 struct Job {
+  bool has_student() const { return model.has("student_beta"); }
+
   std::string name;  ///< of the file, for messages
   std::string text;  ///< with the overrides applied; parsing it gives this job again
   std::uint64_t seed = 1;

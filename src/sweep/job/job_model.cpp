@@ -46,7 +46,10 @@ void check_formula(const Grid& grid, const std::string& name, const Node& node) 
 
 double count_points(const ModelNodes& nodes) {
   double points = 1;
-  for (const auto& [name, node] : nodes) points *= is_series(*node) ? count_values(*node, key_or_variable(name)) : 1;
+  for (const auto& [name, node] : nodes) {
+    const Key key = key_or_variable(name);
+    points *= is_series(*node) && !key.several ? count_values(*node, key) : 1;
+  }
   return points;
 }
 
@@ -65,7 +68,7 @@ Grid model_grid(const ModelNodes& nodes, const Node& table, std::size_t hidden_l
     } else if (const auto formula = read_formula(*given->second, key)) {
       check_arguments(*given->second, *formula, nodes, hidden_layers);
       grid.derived.push_back({name, *formula});
-    } else if (always_an_axis(name) || is_series(*given->second)) {
+    } else if (always_an_axis(name) || (is_series(*given->second) && !key.several)) {
       grid.axes.push_back(read_axis(*given->second, key));
     } else {
       grid.fixed[name] = read_value(*given->second, key);
@@ -93,7 +96,7 @@ void check_points(const Grid& grid, const ModelNodes& nodes, const Node& table) 
   if (lacks_pi && grid.feeds("pi")) refuse_for_lack_of(model_key("pi"), table);
   const auto check_cell = [&](std::size_t cell) {
     const Parameters parameters = grid.parameters(cell);
-    if (lacks_pi && !known_matrix(parameters)) refuse_for_lack_of(model_key("pi"), table);
+    if (lacks_pi && needs_pi(parameters)) refuse_for_lack_of(model_key("pi"), table);
     try {
       validated(parameters);
     } catch (const KeyError& error) {

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "model/keys.hpp"
+#include "model/student/keys.hpp"
 #include "sweep/job/direction.hpp"
 #include "sweep/job/fields.hpp"
 
@@ -134,8 +135,9 @@ class RequestReader {
     ModelNodes nodes = own_nodes(table);
     if (hidden_layers_of(nodes) > job_.hidden_layers) table.refuse(title_ + " speaks of a layer that [model] lacks");
     for (const auto& [name, node] : nodes) {
-      if (!definition_of(name).empty() && !model_.contains(name)) {
-        node->refuse(fmt::format("{} must be given in [{}] first", name, definition_of(name)));
+      const std::string home = names_the_student(name) ? "student" : definition_of(name);
+      if (!home.empty() && !model_.contains(name)) {
+        node->refuse(fmt::format("{} must be given in [{}] first", name, home));
       }
     }
     if (bisected) nodes[bisected->name] = bisected;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/keys.hpp"
+#include "model/student/keys.hpp"
 #include "sweep/job/job_requests.hpp"
 
 namespace spinodal::sweep {
@@ -129,6 +130,7 @@ std::string joined_text(std::span<const Job> jobs) {
   for (const auto& [name, node] : joined) {
     Keys path = split(name);
     if (definition_of(name).empty()) path.insert(path.begin(), is_model_key(name) ? "model" : "vary");
+    if (names_the_student(name)) path = {"student", short_name(model_key(name))};
     put(root, path, node);
   }
   for (const bool bisection : {false, true}) {

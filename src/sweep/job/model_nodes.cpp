@@ -9,6 +9,7 @@
 #include "exchange/external.hpp"
 #include "model/definitions.hpp"
 #include "model/keys.hpp"
+#include "model/student/keys.hpp"
 #include "sweep/job/fields.hpp"
 
 namespace spinodal::sweep {
@@ -19,9 +20,9 @@ constexpr std::size_t kLongestVariable = 40;
 constexpr std::array<const char*, 2> kDefinitions{"priors", "activations"};
 
 /// The other keys of the tables that may set a variable, and the words of formulas.
-constexpr std::array kTaken{"algorithm", "start", "atoms",    "trial",  "count",       "first", "trace", "along",
-                            "easier",    "seed",  "formulas", "priors", "activations", "inf",   "sqrt",  "exp",
-                            "log",       "log10", "abs",      "round",  "min",         "max"};
+constexpr std::array kTaken{"algorithm", "start", "atoms",   "trial",    "count",  "first",       "trace", "along",
+                            "easier",    "seed",  "student", "formulas", "priors", "activations", "inf",   "sqrt",
+                            "exp",       "log",   "log10",   "abs",      "round",  "min",         "max"};
 
 template <class List>
 bool holds(const List& list, std::string_view word) {
@@ -49,6 +50,14 @@ void add_definitions(ModelNodes& nodes, const std::string& name, const Node& nod
         fmt::format("{} must be {}", node.quote(),
                     depth >= 2 ? "a list, such as [0.5, 1]" : "in a table [priors.NAME] or [activations.NAME]"));
   }
+}
+
+void add_student(ModelNodes& nodes, const Node& table) {
+  if (table.kind != Node::Kind::table) table.refuse(table.quote() + " must be a table, [student]");
+  std::vector<std::string> known;
+  for (const Key& key : student_keys()) known.push_back(short_name(key));
+  require_keys(table, "[student]", known);
+  for (const Node& child : table.children) add_key(nodes, "student." + child.name, child);
 }
 
 void add_variables(ModelNodes& nodes, const Node& table) {
@@ -82,7 +91,9 @@ std::vector<std::string> named_words(const ModelNodes& nodes) {
     }
   }
   std::vector<std::string> words;
-  for (const Key& key : model_keys(hidden_layers_of(nodes))) {
+  std::vector<Key> keys = model_keys(hidden_layers_of(nodes));
+  std::ranges::copy(student_keys(), std::back_inserter(keys));
+  for (const Key& key : keys) {
     if (!key.open) continue;
     const auto given = nodes.find(key.name);
     if (given == nodes.end()) {
@@ -103,6 +114,14 @@ ModelNodes job_nodes(const Node& root) {
   for (const char* name : kDefinitions) {
     if (const Node* tables = root.find(name)) add_definitions(nodes, name, *tables);
   }
+  for (const auto& [name, node] : nodes) {
+    if (names_the_student(name)) node->refuse(name + " belongs under a line [student]");
+  }
+  if (const Node* table = root.find("student")) {
+    static const Node usual_beta{.kind = Node::Kind::real, .name = "beta", .number = 1};
+    add_student(nodes, *table);
+    nodes.emplace("student_beta", &usual_beta);  // so that even an empty table leaves a trace
+  }
   if (const Node* table = root.find("vary")) add_variables(nodes, *table);
   return nodes;
 }
@@ -115,7 +134,8 @@ ModelNodes model_nodes(const Node& table, std::string_view title, const std::vec
     if (!is_model_key(entry.first)) known.push_back(entry.first);
   }
   for (const Node& child : table.children) {
-    if (child.name.starts_with("layer") || holds(kDefinitions, child.name)) known.push_back(child.name);
+    const bool nested = child.name.starts_with("layer") || child.name == "student" || names_the_student(child.name);
+    if (nested || holds(kDefinitions, child.name)) known.push_back(child.name);
   }
   require_keys(table, title, known);
 
@@ -127,6 +147,8 @@ ModelNodes model_nodes(const Node& table, std::string_view title, const std::vec
       nodes[child.name] = &child;
     } else if (holds(kDefinitions, child.name)) {
       add_definitions(nodes, child.name, child);
+    } else if (child.name == "student") {
+      add_student(nodes, child);
     } else if (is_layer && child.kind == Node::Kind::table) {
       for (const Node& inner : child.children) add_key(nodes, child.name + "." + inner.name, inner);
     } else {

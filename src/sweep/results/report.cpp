@@ -6,7 +6,9 @@
 #include <cmath>
 
 #include "model/keys.hpp"
+#include "model/student/keys.hpp"
 #include "sweep/results/summary.hpp"
+#include "theory/student/quantities.hpp"
 
 namespace spinodal::sweep {
 namespace {
@@ -100,13 +102,31 @@ std::string thresholds(const std::string& along, const Table& table) {
     }
   }
   const auto done = cells_where(table, [&](std::size_t cell) { return is_finished(table.status[cell]); });
-  const auto is_known = [&](std::size_t cell) { return known_matrix(table.grid.parameters(cell)); };
+  const auto is_known = [&](std::size_t cell) { return !needs_pi(table.grid.parameters(cell)); };
   if (along == "pi" && !done.empty() && std::ranges::all_of(done, is_known)) {
     return "\nWith a known matrix nothing depends on pi; [transitions] along = \"alpha\" gives its thresholds.\n";
   }
+  if (names_the_student(along)) return "";
   const std::string easier = table.word("easier");
   return section(fmt::format("Thresholds (- is none{})", easier.empty() ? "" : "; " + easier + " is easier"), table,
                  done, kMostLines, columns);
+}
+
+std::string students(const std::string& along, const Table& points, const Table& lines) {
+  if (tally(points).finished == 0) return "";
+  std::vector<Shown> columns;
+  for (const StudentThreshold& threshold : student_threshold_names()) {
+    columns.push_back({along + threshold.suffix, lines.values(along + threshold.suffix), kThresholdDigits});
+  }
+  const auto has_one = [&](std::size_t cell) {
+    return std::ranges::any_of(columns, [&](const Shown& column) { return !std::isnan(column.values[cell]); });
+  };
+  const std::size_t unstable = positive_cells(points, "unstable").size();
+  return section("Thresholds of the student (- is none)", lines, cells_where(lines, has_one), kMostLines, columns) +
+         (unstable == 0 ? ""
+                        : fmt::format("\nThe student's solution is unstable at {} of {} points, where its values are "
+                                      "not the true ones.\n  See unstable in /student.\n",
+                                      unstable, tally(points).finished));
 }
 
 std::string refutations(const Table& theory) {
@@ -141,7 +161,13 @@ std::string trials(const Table& summary, const Table& predictions) {
     if (std::ranges::all_of(cells, [&](std::size_t cell) { return std::isnan(means[cell]); })) continue;
     columns.push_back({error, means, kErrorDigits, true});
     columns.push_back({"predicted", predictions.values("predicted_" + error)});
+    if (const Column* own = predictions.find("student_" + error)) columns.push_back({"student", own->values});
   }
+  if (const Column* unstable = predictions.find("student_unstable")) {
+    columns.push_back({"replicon", predictions.values("student_replicon")});
+    columns.push_back({"unstable", unstable->values});
+  }
+  if (const Column* at_rest = summary.find("at_rest_mean")) columns.push_back({"at_rest", at_rest->values});
   return section("Mean errors of trials", summary, cells, kMostPoints, columns);
 }
 
@@ -170,6 +196,7 @@ std::string failures(const std::vector<Failure>& all) {
 
 std::string report_text(const std::string& along, const Results& results, const Table& summary, const Table& medians) {
   const std::string text = thresholds(along, results[Part::transitions]) + refutations(results[Part::theory]) +
+                           students(along, results[Part::student], results[Part::student_transitions]) +
                            trials(summary, results[Part::predictions]) + sample_complexity(medians) +
                            failures(results.failures);
   return text.empty() ? text : text.substr(1);

@@ -10,11 +10,23 @@
 namespace spinodal::sweep {
 
 /// The tables that tasks fill. The statistics over trials are derived from them at each save.
-enum class Part : std::uint8_t { theory, transitions, trials, predictions, traces, bisections };
-inline constexpr std::size_t kParts = 6;
+enum class Part : std::uint8_t {
+  theory,
+  transitions,
+  trials,
+  predictions,
+  traces,
+  bisections,
+  student,
+  student_transitions
+};
+inline constexpr std::size_t kParts = 8;
+
+/// Whether its cells are the lines along the job's `along`.
+constexpr bool has_lines(Part part) { return part == Part::transitions || part == Part::student_transitions; }
 
 /// Whether progress counts its cells. The others go with a grid point or a trial, whereas a trace can be added later.
-constexpr bool is_counted(Part part) { return part != Part::transitions && part != Part::predictions; }
+constexpr bool is_counted(Part part) { return !has_lines(part) && part != Part::predictions; }
 
 struct Failure {
   std::string task;
@@ -38,7 +50,9 @@ struct Results {
                                     {.group = "/trials"},
                                     {.group = "/summary", .status_name = "predicted_status"},
                                     {.group = "/traces"},
-                                    {.group = "/sample_complexity"}}};
+                                    {.group = "/sample_complexity"},
+                                    {.group = "/student"},
+                                    {.group = "/transitions", .status_name = "student_status", .optional = true}}};
   std::vector<Failure> failures;  ///< of the latest run, which tried all earlier ones again
   std::vector<Run> runs;
   std::vector<std::string> checkpoints;  ///< the files of unfinished tasks, so that one that goes missing is noticed

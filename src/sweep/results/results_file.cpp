@@ -94,7 +94,8 @@ store::Attributes root_attributes(const Job& job, const Results& results) {
 void write_results(const std::filesystem::path& file, const Job& job, const Results& results) {
   store::Writer writer(file);
   writer.attributes("/", root_attributes(job, results));
-  for (const Part part : {Part::theory, Part::transitions, Part::trials}) write_table(writer, results[part]);
+  for (const Part part : {Part::theory, Part::transitions, Part::student, Part::student_transitions, Part::trials})
+    write_table(writer, results[part]);
   write_table(writer, summarise_trials(job, results));
   for (const Part part : {Part::predictions, Part::traces, Part::bisections}) write_table(writer, results[part]);
   write_table(writer, summarise_bisections(results));

@@ -47,7 +47,7 @@ class ResultsFile {
   /// With the revision and the settings that made its results. A setting that was added since has its default.
   JobAlgorithm algorithm(const std::string& name) const;
 
-  StoredTable table(const std::string& group, const std::string& status) const { return {reader_, group, status}; }
+  StoredTable table(const Table& like) const { return {reader_, like}; }
   std::vector<Run> runs() const;
   std::vector<std::string> checkpoints() const;
   std::vector<Failure> failures() const;

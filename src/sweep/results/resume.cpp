@@ -109,7 +109,7 @@ struct Resumption {
     // Transitions along another key share nothing with the stored ones, and that one difference says it all.
     const bool same_along = file.text("along") == job.along;
     for (std::size_t part = 0; part < kParts; ++part) {
-      if (same_along || static_cast<Part>(part) != Part::transitions) carry(static_cast<Part>(part), results);
+      if (same_along || !has_lines(static_cast<Part>(part))) carry(static_cast<Part>(part), results);
     }
     for (const std::string& name : kept_algorithms) differences.compare_algorithm(name);
     std::ranges::move(file.runs(), std::back_inserter(results.runs));
@@ -117,7 +117,7 @@ struct Resumption {
 
   void carry(Part part, Results& results) {
     Table& table = results[part];
-    StoredTable stored = file.table(table.group, table.status_name);
+    StoredTable stored = file.table(table);
     Table& frame = stored.frame();
     if (frame.status.empty()) return;
     // Transitions and predictions go with their points and trials, and are computed again if need be.

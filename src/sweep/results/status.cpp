@@ -11,10 +11,10 @@ FileStatus read_status(const std::filesystem::path& path) {
   FileStatus status{.complete = file.complete(), .job = file.text("job"), .along = file.text("along")};
   Results& results = status.results;
   for (Table& table : results.tables) {
-    StoredTable stored = file.table(table.group, table.status_name);
-    const bool shown = &table == &results[Part::transitions] || &table == &results[Part::predictions];
+    StoredTable stored = file.table(table);
+    const bool shown = table.group == results[Part::transitions].group || &table == &results[Part::predictions];
     table = shown ? stored.with_columns() : stored.frame();
-    for (const char* name : {"rie_mse_z", "formula_refuted"}) {
+    for (const char* name : {"rie_mse_z", "formula_refuted", "unstable"}) {
       if (stored.has(name)) table.columns.push_back({{name}, stored.column(name)});
     }
   }
@@ -24,7 +24,8 @@ FileStatus read_status(const std::filesystem::path& path) {
   status.tally = results.counted();
 
   // The predictions share the group and the grid of the summary, whose columns were thus read with theirs.
-  const Table medians = file.table(results[Part::bisections].group, kMedianStatus).with_columns();
+  const Table medians =
+      file.table({.group = results[Part::bisections].group, .status_name = kMedianStatus}).with_columns();
   status.report = report_text(status.along, results, results[Part::predictions], medians);
   return status;
 }

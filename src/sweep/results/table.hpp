@@ -57,6 +57,7 @@ struct Series {
 struct Table {
   std::string group;                   ///< of the file
   std::string status_name = "status";  ///< another one if it shares the group of another table
+  bool optional = false;               ///< that group may be there without it
   Grid grid;
   Assignments conditions;  ///< what else the results depend on
 

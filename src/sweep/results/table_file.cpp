@@ -174,9 +174,10 @@ std::optional<std::string> name_used_twice(const Table& table) {
   return std::nullopt;
 }
 
-StoredTable::StoredTable(const store::Reader& reader, std::string group, const std::string& status_name)
-    : reader_(reader), frame_{.group = std::move(group), .status_name = status_name} {
-  if (!reader.has(frame_.group)) return;
+StoredTable::StoredTable(const store::Reader& reader, const Table& like)
+    : reader_(reader), frame_{.group = like.group, .status_name = like.status_name} {
+  const std::string& status_name = like.status_name;
+  if (!reader.has(frame_.group) || (like.optional && !has(status_name))) return;
   require(has(status_name), status_name);
   shape_ = reader.shape(path(status_name));
   const std::vector<std::string> names = reader.dimensions(path(status_name));

@@ -22,7 +22,7 @@ std::optional<std::string> name_used_twice(const Table& table);
 class StoredTable {
  public:
   /// Has no cells if the file lacks the group.
-  StoredTable(const store::Reader& reader, std::string group, const std::string& status_name);
+  StoredTable(const store::Reader& reader, const Table& like);
 
   /// The grid, with the conditions among its fixed keys, and the status.
   Table& frame() { return frame_; }

@@ -23,6 +23,22 @@ Lines::Lines(const Grid& cells, const std::string& along) {
   for (std::size_t cell = 0; cell < positions_.size(); ++cell) positions_[cell] = behind.number(cell, along);
 }
 
+Path Lines::path(const Job& job, std::size_t line) const {
+  const Models models = [this, &job, line](double value) {
+    return validated(lines_.parameters(line, {{job.along, value}}));
+  };
+  if (const auto& range = job.along_range) return range_path(models, range->from, range->to, range->up_is_easier);
+  return tied_path(models, job.along, position(origin(line)));
+}
+
+Assignments line_conditions(const Job& job) {
+  Assignments conditions{{"along", job.along}};
+  if (const auto& range = job.along_range) {
+    conditions.insert({{"along_from", range->from}, {"along_to", range->to}, {"easier", range->easier()}});
+  }
+  return conditions;
+}
+
 Lines::Steps Lines::steps(const Grid& from, const Grid& into) {
   Steps all;
   for (auto axis = from.axes.rbegin(); axis != from.axes.rend(); ++axis) {

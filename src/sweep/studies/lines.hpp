@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "sweep/job/grid.hpp"
+#include "sweep/job/job.hpp"
+#include "theory/path.hpp"
 
 namespace spinodal::sweep {
 
@@ -26,6 +27,11 @@ class Lines {
   /// The value of `along` at a cell.
   double position(std::size_t cell) const { return positions_[cell_of(behind_, cell)]; }
 
+  /// For the lines of that job's model: whether one is more than a key's range, since other keys move with `along` or
+  /// that is a variable; and then its path, which borrows the job and these lines.
+  bool tied(const Job& job) const { return job.along_range || lines_.feeds(job.along); }
+  Path path(const Job& job, std::size_t line) const;
+
  private:
   /// An axis of one grid, and what a step along it adds to the number of a cell in another.
   struct Step {
@@ -44,5 +50,8 @@ class Lines {
   Steps behind_;
   std::vector<double> positions_;  ///< over the axes that `along` depends on
 };
+
+/// What a job's thresholds depend on, beside their line.
+Assignments line_conditions(const Job& job);
 
 }  // namespace spinodal::sweep

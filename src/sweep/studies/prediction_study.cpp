@@ -1,6 +1,12 @@
+#include <cmath>
+#include <stdexcept>
+
+#include "learn/beliefs.hpp"
+#include "model/keys.hpp"
 #include "sweep/studies/setup.hpp"
 #include "sweep/studies/study.hpp"
 #include "theory/line.hpp"
+#include "theory/student/prediction.hpp"
 
 namespace spinodal::sweep {
 namespace {
@@ -8,13 +14,40 @@ namespace {
 /// A first guess, for the central model.
 constexpr double kPredictionSeconds = 5e-4;
 
+struct Expected {
+  Errors optimal;
+  StudentState student;  ///< with the errors that scoring measures
+};
+
+Quantities<Expected> quantities_of(const Job& job) {
+  Quantities<Expected> quantities;
+  add_through(quantities,
+              error_quantities(job.hidden_layers, "predicted_", "as predicted for this start and these sizes"),
+              &Expected::optimal);
+  if (!tries_students(job)) return quantities;
+  Quantities<StudentState> own;
+  add_through(own, error_quantities(0, "student_", "as predicted for what this algorithm assumes"),
+              &StudentState::errors);
+  own.push_back({{"student_replicon", "the replicon of that prediction"}, &StudentState::replicon});
+  own.push_back({{"student_unstable", "that prediction is an unstable solution", 0, {{0, "no"}, {1, "yes"}}},
+                 &StudentState::unstable});
+  add_through(quantities, own, &Expected::student);
+  return quantities;
+}
+
+StudentState predicted_student(const Setup& setup) {
+  const std::optional<Parameters> both = as_student(setup.algorithm, setup.realised_teacher());
+  if (!both) return {};
+  StudentState state = student_state(*both, setup.start == Start::informed);
+  if (std::isinf(both->eta)) state.errors = state.rescaled;
+  return state;
+}
+
 /// A task is the prediction that stands beside the trials of one point in /summary.
 class PredictionStudy final : public Study {
  public:
   explicit PredictionStudy(const Job& job)
-      : job_(job),
-        grid_(job.trials.without("trial")),
-        quantities_(error_quantities(job.hidden_layers, "predicted_", "as predicted for this start and these sizes")) {}
+      : job_(job), grid_(job.trials.without("trial")), quantities_(quantities_of(job)) {}
 
   void lay_out(Results& results) const override {
     results[Part::predictions].grid = grid_;
@@ -42,15 +75,20 @@ class PredictionStudy final : public Study {
     const Setup setup(job_, grid_, task.ticket.index);
     const Prediction prediction = predict(setup.realised_teacher(), job_.success);
     Answer answer{.failure = prediction.failure};
-    answer.add(task.cells.front(), answer.failure.empty() ? kConverged : kFailure, quantities_,
-               setup.start == Start::blind ? prediction.amp : prediction.informed);
+    Expected expected{setup.start == Start::blind ? prediction.amp : prediction.informed};
+    try {
+      expected.student = predicted_student(setup);
+    } catch (const std::runtime_error& error) {
+      if (job_.has_student()) answer.failure = error.what();  // `assume` alone has never asked for it
+    }
+    answer.add(task.cells.front(), answer.failure.empty() ? kConverged : kFailure, quantities_, expected);
     return answer;
   }
 
  private:
   const Job& job_;
   Grid grid_;
-  Quantities<Errors> quantities_;
+  Quantities<Expected> quantities_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "learn/beliefs.hpp"
 #include "model/keys.hpp"
 #include "sweep/job/job_algorithms.hpp"
 
@@ -32,7 +33,7 @@ Setup::Setup(const Job& job, const Grid& grid, std::size_t cell, std::optional<d
 Demand Setup::demand() const {
   const Shape sizes = shape();
   const double bytes = instance_bytes(teacher, sizes);
-  Demand total = algorithm.method.demand(with(teacher, algorithm.assume), sizes, algorithm.settings, start);
+  Demand total = algorithm.method.demand(believed_model(algorithm, teacher), sizes, algorithm.settings, start);
   total.seconds += kSecondsPerInstance + kSecondsPerInstanceByte * bytes;
   total.bytes += bytes;
   return total;

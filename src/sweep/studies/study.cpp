@@ -39,6 +39,10 @@ void Answer::write_to(const Task& task, Results& results) {
 Studies studies_of(const Job& job) {
   Studies studies;
   studies.push_back(theory_study(job));
+  if (job.has_student()) {
+    studies.push_back(student_study(job));
+    studies.push_back(student_line_study(job));
+  }
   if (job.trials.size() > 0) {
     studies.push_back(prediction_study(job));
     studies.push_back(trial_study(job));
@@ -51,6 +55,14 @@ std::vector<Cell> pending_cells(const Study& study, std::size_t index, const Res
   std::vector<Cell> cells = study.cells(index);
   std::erase_if(cells, [&](const Cell& cell) { return results[cell.part].status[cell.index] != kPending; });
   return cells;
+}
+
+bool tries_students(const Job& job) {
+  return std::ranges::any_of(job.algorithms, [&](const auto& entry) {
+    const JobAlgorithm& own = entry.second;
+    const bool mismatched = job.has_student() || !own.algorithm.assume.empty() || !own.assume.empty();
+    return mismatched && own.algorithm.method.role != Method::Role::none;
+  });
 }
 
 bool anywhere(const Grid& grid, const std::string& key, const std::function<bool(double)>& condition) {

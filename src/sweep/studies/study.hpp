@@ -88,6 +88,8 @@ class Study {
 using Studies = std::vector<std::unique_ptr<const Study>>;
 
 std::unique_ptr<const Study> theory_study(const Job& job);
+std::unique_ptr<const Study> student_study(const Job& job);
+std::unique_ptr<const Study> student_line_study(const Job& job);
 std::unique_ptr<const Study> prediction_study(const Job& job);
 std::unique_ptr<const Study> trial_study(const Job& job);
 std::unique_ptr<const Study> bisection_study(const Job& job);
@@ -97,6 +99,9 @@ Studies studies_of(const Job& job);
 
 /// The cells of a task that are pending.
 std::vector<Cell> pending_cells(const Study& study, std::size_t index, const Results& results);
+
+/// Whether a mismatched student's equations describe any of the job's trials.
+bool tries_students(const Job& job);
 
 /// Whether a key meets a condition anywhere in a grid that has cells.
 bool anywhere(const Grid& grid, const std::string& key, const std::function<bool(double)>& condition);

@@ -106,7 +106,7 @@ class TheoryStudy final : public Study {
   explicit TheoryStudy(const Job& job)
       : job_(job),
         lines_(job.model, job.along),
-        tied_(job.along_range || lines_.grid().feeds(job.along)),
+        tied_(lines_.tied(job)),
         longest_piece_(has_one_curve(job.model.parameters(job.model.size() - 1)) ? kLongestPiece : kLongestSlowPiece),
         pieces_((lines_.length() + longest_piece_ - 1) / longest_piece_),
         point_quantities_(point_quantities(job)),
@@ -118,10 +118,7 @@ class TheoryStudy final : public Study {
 
     Table& table = results[Part::transitions];
     table.grid = lines_.grid();
-    table.conditions["along"] = job_.along;
-    if (const auto& range = job_.along_range) {
-      table.conditions.insert({{"along_from", range->from}, {"along_to", range->to}, {"easier", range->easier()}});
-    }
+    table.conditions = line_conditions(job_);
     table.columns = columns_of(line_quantities_);
     const Dimension turn{"turning_point", "number of the turning point", kUsualTurningPoints, kUsualTurningPoints};
     const Dimension jump{"jump", "number of the jump", kUsualJumps, kUsualJumps};
@@ -172,7 +169,7 @@ class TheoryStudy final : public Study {
     const bool one_curve = has_one_curve(parameters);
     Line line;
     if (with_line && tied_) {
-      line.thresholds = solve_path(path_of(number), job_.success, resources.stop);
+      line.thresholds = solve_path(lines_.path(job_, number), job_.success, resources.stop);
     } else if (with_line || one_curve) {
       line = solve_line(parameters, job_.along, std::span(values).first(one_curve ? values.size() : 0), job_.success,
                         resources.stop);
@@ -197,15 +194,6 @@ class TheoryStudy final : public Study {
 
  private:
   bool has_one_curve(const Parameters& parameters) const { return !tied_ && job_.along == control_key(parameters); }
-
-  /// Of a line on which other keys move with the job's `along`.
-  Path path_of(std::size_t line) const {
-    const Models models = [this, line](double value) {
-      return validated(lines_.grid().parameters(line, {{job_.along, value}}));
-    };
-    if (const auto& range = job_.along_range) return range_path(models, range->from, range->to, range->up_is_easier);
-    return tied_path(models, job_.along, lines_.position(lines_.origin(line)));
-  }
 
   /// Tasks run through the lines with rho slowest, since lines of one rho share their table of the prior's error.
   std::size_t line_of(std::size_t index) const {

@@ -20,6 +20,10 @@ Quantities<TrialResult> trial_quantities(const Job& job) {
 
   Quantities<TrialResult> quantities;
   add_through(quantities, scores, &TrialResult::score);
+  if (tries_students(job)) {
+    quantities.push_back({{.name = "at_rest", .long_name = "1 if the steps came to rest, or else 0", .optional = true},
+                          [](const TrialResult& result) { return result.outcome == Outcome::converged; }});
+  }
   quantities.push_back({{"iterations", "steps taken"}, &TrialResult::iterations});
   quantities.push_back(
       {{.name = "seconds", .long_name = "seconds in the algorithm", .timing = true}, &TrialResult::seconds});

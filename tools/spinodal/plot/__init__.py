@@ -20,8 +20,10 @@ from .dictionary import atoms
 from .free_entropy import landscape
 from .planes import error_map, phase_diagram
 from .size_scaling import scaling
+from .student import student_curves, student_map
 from .style import STYLE
 from .trials import size_dependence, success, traces
 
 __all__ = ["STYLE", "atoms", "denoising", "error_curves", "error_map", "landscape", "phase_diagram",
-           "sample_complexity", "scaling", "size_dependence", "success", "thresholds", "traces"]
+           "sample_complexity", "scaling", "size_dependence", "student_curves", "student_map", "success",
+           "thresholds", "traces"]

@@ -86,7 +86,7 @@ def _draw_measured(layer: Layer, x: str, y: str) -> None:
 
 
 def _compared_kinds(results: Results, y: str) -> tuple[str, ...]:
-    return (*measurable_kinds(results), "counting") if along_key(results) == y else ()
+    return (*measurable_kinds(results), "counting", "student_amp") if along_key(results) == y else ()
 
 
 def _range_of_needs(results: Results, x: str, y: str) -> list[float]:

@@ -106,7 +106,7 @@ def _shade_refuted(ax: Axes, theory: xr.Dataset, x: str) -> None:
         add_swatch(ax, notation.REFUTED, facecolor=_REFUTED)
 
 
-def _draw_trials(layer: Layer, error: str, x: str) -> None:
+def draw_trials(layer: Layer, error: str, x: str) -> None:
     """A marker is open for an informed start. It is the same for every error."""
     summary = layer.results.summary
     for label, part, look in layer.series(summary.assign(count=summary["count"].where(summary["count"] > 0)), "count"):
@@ -142,7 +142,7 @@ def _draw_errors(sheet: Sheet, files: list[tuple[Results, str]], error: str, x: 
             _draw_theory(ax, layer.results, error, x, layer.theory_colour or INK, labels)
     for layer in layers:
         if "summary" in layer.results and f"{error}_mean" in layer.results.summary:
-            _draw_trials(layer, error, x)
+            draw_trials(layer, error, x)
     if sources == ["theory"] and len(sheet.layers) == 1 and error == "mse_z":
         _shade_refuted(ax, layers[0].results.theory, x)
     _name_amp_line(ax)

@@ -20,12 +20,15 @@ from .planes import error_map, phase_diagram
 from .sheet import Look, Palette, Sheet
 from .size_scaling import QUANTITIES, scaling
 from .slices import choose_axis, error_names, one_slice, representatives, trial_axes, varied_axes
+from .student import student_curves, student_map
 from .transitions import thresholds_of
 from .trials import size_dependence, success, traces
 
 Panel: TypeAlias = "partial[Any]"  # a function of `spinodal.plot` that lacks only its ax
 
 _MOST_SLICES = 6
+_MAPS = (error_map, student_map)
+_PLANES = (phase_diagram, *_MAPS)
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,13 @@ def _plane_figures(results: Results, wishes: Wishes) -> dict[str, list[Panel]]:
     x = choose_axis(results, "theory", wishes.x, taken=wishes.y)
     y = choose_axis(results, "theory", wishes.y, taken=x)
     errors = wishes.errors_among(error_names(results.theory, "amp_"), one_slice(results, "theory", (x, y)).theory)
-    return {"phase-diagram": [partial(phase_diagram, part, x=x, y=y) for part in _slices(results, (x, y))],
+    own: dict[str, list[Panel]] = {}
+    if "student" in results:
+        own["student-maps"] = [partial(student_map, results, error=error, x=x, y=y) for error in errors]
+    if x.startswith("student_") and y.startswith("student_"):
+        return own
+    return {**own,
+            "phase-diagram": [partial(phase_diagram, part, x=x, y=y) for part in _slices(results, (x, y))],
             "error-maps": [partial(error_map, results, error=error, fixed_point=fixed_point, x=x, y=y)
                            for error in errors for fixed_point in ("amp", "mmse")]}
 
@@ -79,6 +88,8 @@ def _curve_figures(results: Results, wishes: Wishes) -> dict[str, list[Panel]]:
     errors = error_names(results.theory, "amp_") if source == "theory" else error_names(results.summary, "", "_mean")
     errors = wishes.errors_among(errors, one_slice(results, source, (x, hue or hue_axis(results, source, x)))[source])
     figures = {"errors": [partial(error_curves, results, error=error, x=x, hue=hue) for error in errors]}
+    if source == "theory" and "student" in results:
+        figures["student"] = [partial(student_curves, results, error=error, x=x, hue=hue) for error in errors]
     if source == "theory" and error_names(results.theory, "rie_"):
         x = wishes.x or ("delta" if "delta" in varied_axes(results, source) and hue != "delta" else x)
         figures["denoising"] = [partial(denoising, part, x=x, hue=hue) for part in _slices(results, (x, hue))]
@@ -150,7 +161,7 @@ def supported_figures(results: Results, wishes: Wishes = Wishes()) -> dict[str, 
 def _kind(panel: Panel, label: str) -> tuple[Any, ...]:
     """The same for the panels of several files that can share their sides."""
     results = panel.args[0]
-    side = (label if panel.func in (phase_diagram, error_map) else results.attrs["along"] if panel.func is thresholds
+    side = (label if panel.func in _PLANES else results.attrs["along"] if panel.func is thresholds
             else searched_key(results.sample_complexity) if panel.func is sample_complexity else None)
     return side, *(item for item in panel.keywords.items() if item[0] != "hue")
 
@@ -171,7 +182,7 @@ def overlaid(files: Sequence[tuple[dict[str, list[Panel]], str]], look: Look) ->
 
 def _joined(panels: Sequence[tuple[Panel, str]], look: Look, sides: dict[str, Any]) -> Panel:
     first, label = max(panels, key=lambda each: each[0].keywords.get("hue") is not None)
-    if first.func in (phase_diagram, error_map):
+    if first.func in _PLANES:
         return partial(first, label=label or None, **sides)
     return partial(first.func, [panel.args[0] for panel, _ in panels], **first.keywords, color=look.color,
                    label=[label for _, label in panels] if label else None, **sides)
@@ -179,7 +190,7 @@ def _joined(panels: Sequence[tuple[Panel, str]], look: Look, sides: dict[str, An
 
 def page_of(panels: Sequence[Panel], size: Any) -> Page:
     """A map needs room for its colour bar."""
-    return page_for(size, len(panels), 2 if any(panel.func is error_map for panel in panels) else 3)
+    return page_for(size, len(panels), 2 if any(panel.func in _MAPS for panel in panels) else 3)
 
 
 def lay_out(panels: Sequence[Panel], size: Any = None, palette: Palette | None = None) -> Figure:

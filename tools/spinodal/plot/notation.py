@@ -20,17 +20,26 @@ _KEYS = {
     "width": ("width", "w"),
     "pi": ("samples per atom", r"\pi"),
     "atoms": ("atoms", "R"),
+    "student_x_variance": ("assumed variance of $X$", r"\tilde{\sigma}_X^2"),
+    "student_f_variance": ("assumed variance of $F$", r"\tilde{\sigma}_F^2"),
+    "student_beta": ("inverse temperature", r"\beta"),
+    "student_parisi": ("Parisi parameter", "p"),
+    **{f"student_l{k}": ("penalty", rf"\lambda_{k}") for k in range(3)},
 }
-_CHOICES = {"x_prior": "{} $X$", "f_prior": "{} $F$", "activation": "{}", "outliers": "noisy {}"}
+_KEYS |= {f"student_{key}": (f"assumed {_KEYS[key][0]}", rf"\tilde{{{_KEYS[key][1]}}}")
+          for key in ("rho", "delta", "eta", "f_rho")}
+_CHOICES = {"x_prior": "{} $X$", "f_prior": "{} $F$", "activation": "{}", "outliers": "noisy {}",
+            "student_x_prior": "assumed {} $X$", "student_f_prior": "assumed {} $F$", "student_learn": "EM of {}"}
 
 # The central model's values, which go without saying in a title.
-_UNREMARKABLE = {"eta": math.inf, "observed": 1, "f_rho": 1, "x_mean": 0, "outlier_share": 0,
+_UNREMARKABLE = {"eta": math.inf, "observed": 1, "f_rho": 1, "x_mean": 0, "outlier_share": 0, "student_beta": 1,
                  "x_prior": "gaussian", "f_prior": "gaussian", "activation": "linear", "outliers": "entries"}
 
 _THRESHOLDS = {"amp": ("AMP", "AMP threshold"), "it": ("IT", "MMSE threshold"),
                "informed": ("inf", "informed spinodal"), "detect": ("det", "detection"),
                "counting": ("count", "counting bound"), "amp_recovery": ("AMP", "recovery by AMP"),
-               "it_recovery": ("IT", "recovery by the MMSE")}
+               "it_recovery": ("IT", "recovery by the MMSE"), "student_amp": ("student", "student's threshold"),
+               "rsb": ("RSB", "replicon $= 1$ at"), "zero_entropy": ("s=0", "zero entropy")}
 _GREEK = set("alpha beta gamma epsilon zeta theta kappa lambda mu nu xi sigma tau phi chi psi omega".split())
 FIXED_POINTS = {"amp": "AMP-MSE", "mmse": "MMSE", "informed": "informed error"}
 REFUTED = "formula refuted"

@@ -29,7 +29,7 @@ _LETTER = (0.5, 1.3)  # a letter's width and height, over its size
 _DISC = 0.75  # the disc of a trial, over the size of a letter
 
 
-class _Plane:
+class Plane:
     """A slice of the results in which two keys vary, and the picture that has them as its sides."""
 
     def __init__(self, results: Results, sheet: Sheet, x: str | None, y: str | None) -> None:
@@ -73,7 +73,7 @@ class _Plane:
         return np.pad(values.astype(float), 1, constant_values=np.nan).take(rows, axis=0).take(columns, axis=1)
 
 
-def _fill_phases(plane: _Plane) -> Floats:
+def _fill_phases(plane: Plane) -> Floats:
     """Up to the lines that have been drawn, and not by the cells of the grid. Returns the phase of each pixel."""
     ax, phase = plane.ax, np.where(plane.values("status") == 0, plane.values("phase"), -1)
     xs, ys = np.meshgrid(plane.theory[plane.x], plane.theory[plane.y])
@@ -86,7 +86,7 @@ def _fill_phases(plane: _Plane) -> Floats:
     return pixels
 
 
-def _name_regions(plane: _Plane, pixels: Floats) -> None:
+def _name_regions(plane: Plane, pixels: Floats) -> None:
     """Writes each region's name where it has the most room, or in the legend if it has too little."""
     ax, size = plane.ax, 1.1 * matplotlib.rcParams["font.size"]
     is_free = ~regions.ink(ax, ax.lines)
@@ -123,7 +123,7 @@ def _main_series(summary: xr.Dataset) -> tuple[str, xr.Dataset] | None:
     return max(found, key=rank) if found else None
 
 
-def _draw_trials(plane: _Plane) -> None:
+def _draw_trials(plane: Plane) -> None:
     """Draws the share of successes at each point with trials."""
     found = _main_series(plane.results.summary) if "summary" in plane.results else None
     if found is None:
@@ -142,7 +142,7 @@ def _draw_trials(plane: _Plane) -> None:
             plane.ax.plot([], [], fillstyle=fill, label=words, **key)
 
 
-def _hatch_refuted(plane: _Plane) -> None:
+def _hatch_refuted(plane: Plane) -> None:
     if "formula_refuted" not in plane.theory or not (refuted := plane.values("formula_refuted")).any():
         return
     with matplotlib.rc_context({"hatch.color": GREY}):
@@ -158,13 +158,18 @@ def phase_diagram(results: Results, ax: Axes | None = None, *, x: str | None = N
     Of several algorithms, starts and sizes it shows one; `Results.select` chooses another.
     """
     with sheet_on(ax, look) as sheet:
-        plane = _Plane(results, sheet, x, y)
+        plane = Plane(results, sheet, x, y)
         draw_transitions(plane.ax, plane.results, plane.x, plane.y, kinds=_LINES)
         pixels = _fill_phases(plane)
         _hatch_refuted(plane)
         _draw_trials(plane)
         _name_regions(plane, pixels)
     return plane.ax
+
+
+def error_colours() -> ListedColormap:
+    shades = matplotlib.colormaps["YlOrBr"](np.linspace(0.08, 0.85, 256))
+    return ListedColormap(shades).with_extremes(under="white", bad="#cccccc")
 
 
 def error_map(results: Results, ax: Axes | None = None, *, error: str = "mse_x", fixed_point: str = "amp",
@@ -174,14 +179,12 @@ def error_map(results: Results, ax: Axes | None = None, *, error: str = "mse_x",
     All fixed points share one colour scale. An error of 0 has the colour past the scale's end, and NaN is grey.
     """
     with sheet_on(ax, look) as sheet:
-        plane = _Plane(results, sheet, x, y)
+        plane = Plane(results, sheet, x, y)
         warn_if_meaningless(plane.theory, error)
         errors = [plane.values(predicted_name(kind, error)) for kind in notation.FIXED_POINTS]
         low, high = error_range(np.stack(errors))
         values = plane.values(predicted_name(fixed_point, error))
-        shades = matplotlib.colormaps["YlOrBr"](np.linspace(0.08, 0.85, 256))
-        colours = ListedColormap(shades).with_extremes(under="white", bad="#cccccc")
-        mesh = plane.fill(np.maximum(values, low / 100), cmap=colours, norm=LogNorm(min(low, high / 10), high))
+        mesh = plane.fill(np.maximum(values, low / 100), cmap=error_colours(), norm=LogNorm(min(low, high / 10), high))
         plane.ax.figure.colorbar(mesh, ax=plane.ax, extend="min" if (values < low).any() else "neither",
                                  label=f"{notation.FIXED_POINTS[fixed_point]}  {notation.error_symbol(error)}")
         draw_transitions(plane.ax, plane.results, plane.x, plane.y, kinds=_LINES)

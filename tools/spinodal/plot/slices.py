@@ -96,7 +96,7 @@ def _comparable(results: Results, name: str, free: Collection[str | None]) -> Re
     groups = {other: each for other, each in results.items() if not tied_otherwise(results[name], each)}
     if "pi" not in free:
         groups |= {other: _without_pi(each) for other, each in groups.items()
-                   if other in ("theory", "transitions") and has_known_matrices(each)}
+                   if other in ("theory", "transitions", "student") and has_known_matrices(each)}
     return results.with_groups(groups)
 
 
@@ -111,7 +111,7 @@ def one_slice(results: Results, name: str, free: Collection[str | None]) -> Resu
             results = results.select(**{key: representatives(results, name, key, 1)})
         elif key in group.attrs:
             results = results.select(**{key: group.attrs[key]})
-        elif name == "theory" and "summary" in results and key in results.summary.dims:
+        elif name in ("theory", "student") and "summary" in results and key in results.summary.dims:
             results = results.select(**{key: representatives(results, "summary", key, 1)})
     keys = {*free, along_key(results)}
     return results.with_groups({name: _with_axes(each, keys) for name, each in results.items()})

@@ -34,6 +34,9 @@ THRESHOLD_LINES: dict[str, dict[str, Any]] = {
     "detect": {"color": GREY, "linewidth": 0.9},
     "amp_recovery": {"color": "#005a8e", "linewidth": 1.2},
     "it_recovery": {"color": "#005a8e", "linewidth": 1.0, "linestyle": (0, (6, 2.4)), "zorder": 1.9},
+    "student_amp": {"color": PURPLE, "linewidth": 1.8},
+    "rsb": {"color": "#332288", "linewidth": 1.5},
+    "zero_entropy": {"color": "#332288", "linewidth": 1.2, "linestyle": (0, (4, 1.6))},
 }
 
 # What spinodal-plot uses. For the same look in your own figures: matplotlib.style.use(spinodal.plot.STYLE).

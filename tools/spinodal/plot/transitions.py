@@ -37,7 +37,7 @@ class Threshold:
         last, others = over(self.last, *axes)[..., None], self.earlier if self.jumps is None else self.jumps
         if others is None:
             return last
-        jumps = over(others, *axes, "jump")
+        jumps = over(others, *axes, str(others.dims[-1]))
         is_listed = np.isclose(jumps, last, rtol=1e-6, atol=0).any(-1, keepdims=True) | (last == 0)
         return np.sort(np.concatenate([jumps, np.where(is_listed, np.nan, last)], -1))
 
@@ -58,10 +58,10 @@ def threshold_of(results: Results, kind: str) -> Threshold | None:
     along, lines = along_key(results), results.get("transitions")
     if along is None or lines is None or f"{along}_{kind}" not in lines:
         return None
+    listed = lines.get(f"{kind}_jumps", lines.get(f"{kind}_crossings"))
     last, has_curve = lines[f"{along}_{kind}"], along in ("pi", "alpha") and "spinodals" in lines
     earlier = _earlier_informed_jumps(lines["spinodals"], last) if kind == "informed" and has_curve else None
-    return Threshold(kind, notation.threshold_label(along, kind), last, lines.get(f"{kind}_jumps"),
-                     THRESHOLD_LINES[kind], earlier)
+    return Threshold(kind, notation.threshold_label(along, kind), last, listed, THRESHOLD_LINES[kind], earlier)
 
 
 def thresholds_of(results: Results, kinds: Collection[str] = tuple(THRESHOLD_LINES)) -> list[Threshold]:
