@@ -36,8 +36,14 @@ BOOST_AUTO_TEST_CASE(fit_gives_blas_its_threads_and_restores_those_of_the_caller
   const BlasThreads of_the_caller(3);
   for (const int threads : {1, 2}) {
     threads_of_products.clear();
-    fit(y, {.atoms = 8, .algorithm = "mod", .keys = {{"steps", 3.0}}, .threads = threads});
+    fit(y, {.atoms = 8, .algorithm = "mod", .keys = {{"steps", 3.0}, {"delta", 1e-3}}, .threads = threads});
     BOOST_CHECK(threads_of_products == std::set{threads});
+    BOOST_TEST(threads_now() == 3);
+
+    // The default may call on AMP, whose own threads each take one of BLAS's.
+    threads_of_products.clear();
+    fit(y, {.atoms = 8, .threads = threads});
+    BOOST_CHECK(!threads_of_products.empty() && *threads_of_products.rbegin() == threads);
     BOOST_TEST(threads_now() == 3);
   }
   BOOST_CHECK_THROW(fit(y, {.atoms = 8, .algorithm = "rie", .threads = 2}), InputError);

@@ -112,7 +112,7 @@ def planted() -> None:
     for name in ("l1", "ksvd", "amp"):
         truth: dict[str, Any] = {"delta": 1e-2, "learn": False} if name == "amp" else {"delta": 1e-2}
         blind, told = (recovered(truths, (fit(y, 32, algorithm=name, rho=0.1, **keys).f for y in data))
-                       for keys in ({}, truth))
+                       for keys in (dict[str, Any](), truth))
         row(f"the same at α = 1, `{name}` with only `rho`", f"told Δ {told:.0%}", f"{blind:.0%}", "as if told")
     row("the same, `--atoms auto`", "32", ", ".join(str(fit(y, "auto").f.shape[1]) for y in data), "")
     truths, data = zip(*(plant(seed, 32, 1e-4) for seed in SEEDS))
