@@ -74,16 +74,14 @@ Parameters scanned_model(const Parameters& parameters, const std::string& along)
   return with(parameters, {{along, values[values.size() / 2]}});
 }
 
-Path key_path(const Parameters& parameters, const std::string& name) {
-  const Key& key = model_key(name);
-  const Parameters model = scanned_model(parameters, name);
-  return {.at =
-              [model, &key](double value) {
-                return with(model, {{key.name, value}});
-              },
-          .positions = curve_depends_on(key, model) ? searched_values(key, model) : std::vector{1.0},
+Path key_path(const Parameters& parameters, const std::string& key) {
+  const Key& declared = model_key(key);
+  const Parameters model = scanned_model(parameters, key);
+  const auto at = [model, key](double value) { return with(model, {{key, value}}); };
+  return {.at = at,
+          .positions = curve_depends_on(declared, model) ? searched_values(declared, model) : std::vector{1.0},
           .typical = model,
-          .up_is_easier = key.meaning.up_is_easier(model)};
+          .up_is_easier = declared.meaning.up_is_easier(model)};
 }
 
 Path tied_path(const Models& models, const std::string& key, double known) {
