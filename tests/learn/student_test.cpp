@@ -68,8 +68,7 @@ BOOST_AUTO_TEST_CASE(amp_comes_to_rest_at_the_prediction_for_a_known_matrix) {
         "alpha=0.5 rho=0.1 delta=0.01 eta=0 student.delta=1 student.l1=0.05 student.beta=200",
         "alpha=0.8 rho=1 delta=0.1 eta=0 x_prior=binary student.x_prior=spherical student.beta=3",
         "alpha=2 rho=0.2 delta=0.05 eta=0 activation=sign student.rho=0.4 student.delta=0.01",
-        "alpha=0.8 rho=0.2 delta=0.02 eta=0 x_prior=binary student.x_prior=gaussian "
-        "student.learn=rho,delta,x_variance"}) {
+        "alpha=.8 rho=.2 delta=.02 eta=0 x_prior=binary student.x_prior=gaussian student.learn=rho,delta,x_variance"}) {
     BOOST_TEST_INFO_SCOPE(text);
     const TrialResult result = trial(text + " pi=0.03125", 2048, algorithm_of("amp"));
     const Errors predicted = student_state(model_of(text + " pi=1"), false).errors;

@@ -67,9 +67,9 @@ double seconds_used(int who) {
 /// A finished run, whose files last as long as it does.
 class Sweep {
  public:
-  explicit Sweep(const std::string& keys) {
+  explicit Sweep(const std::string& keys, const std::string& model = kPlane) {
     std::filesystem::create_directory(folder_);
-    std::ofstream(folder_ / "job.toml") << "[model]\n" << kPlane << keys << '\n';
+    std::ofstream(folder_ / "job.toml") << "[model]\n" << model << keys << '\n';
     const double before = seconds_used(RUSAGE_CHILDREN);
     const ChildResult run = run_child({SPINODAL_PROGRAM, "run", folder_ / "job.toml", "-o", file(), "--fresh"}, {});
     if (!run.failure.empty()) throw std::runtime_error(run.failure + '\n' + run.output);
@@ -172,8 +172,37 @@ double central_rows() {
   return point_seconds;
 }
 
+/// Each has the plane of what the student assumes, both starts, and the thresholds along its noise.
+void student_rows(double central) {
+  const auto point_seconds = [](const char* model, const char* more, std::size_t side) {
+    const std::string tables = fmt::format(R"([transitions]
+along = "student.delta"
+[student]
+rho = {{ from = 0.02, to = 0.5, count = {0} }}
+delta = {{ from = 1e-3, to = 0.1, count = {0}, scale = "log" }}
+{1}
+)",
+                                           side, more);
+    const Sweep sweep(tables, fmt::format("alpha = 0.5\nrho = 0.2\ndelta = 0.01\n{}\n", model));
+    return sweep.seconds() / static_cast<double>(side * side);
+  };
+  const auto print = [](const char* what, double seconds, const char* against, double base, const char* target) {
+    fmt::print("| theory, a student {} | {} | {:.0f}× ({:.0f} µs against {:.2f} µs) | under {}× |\n", what, against,
+               seconds / base, 1e6 * seconds, 1e6 * base, target);
+  };
+  constexpr std::size_t kShortSide = 12;
+  constexpr const char* kCentral = "a point of the central model";
+  const double known = point_seconds("eta = 0", "", kSide);
+  print("with a known matrix", known, kCentral, central, "1,000");
+  print("with an unknown matrix", point_seconds("pi = 6", "", kSide), kCentral, central, "10,000");
+  print("with parisi = 0.3", point_seconds("eta = 0", "parisi = 0.3", kShortSide), "one without", known, "500");
+  print("with parisi at equilibrium", point_seconds("eta = 0", "parisi = 'equilibrium'", kShortSide), "one without",
+        known, "500");
+}
+
 void print_rows() {
   const double central = central_rows();
+  student_rows(central);
   for (const auto& [name, keys] : kModels) {
     const double seconds = Sweep(fmt::format("rho = 0.2\n{}", keys)).seconds() / (kSide * kSide);
     fmt::print(

@@ -91,7 +91,7 @@ class Breaking {
   /// the search ends at once if this start joins it at its p.
   Arrival equilibrium(const Arrival* before) {
     if (before && !before->fixed_point.empty()) {
-      if (const Arrival same = at(before->found.parisi, before); same.fixed_point == before->fixed_point) return same;
+      if (Arrival same = at(before->found.parisi, before); same.fixed_point == before->fixed_point) return same;
     }
     const double beta = equations_.student().beta;
     const Arrival symmetric = arrive(equations_, start_);
