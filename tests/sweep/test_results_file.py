@@ -114,6 +114,7 @@ def test_the_variables_keep_their_names(run):
                      "pi_critical", "pi_amp_recovery", "pi_it_recovery", "amp_jumps", "it_jumps"],
         trials=[*scores, "seconds"],
         summary=["count", "diverged", "success", "success_low", "success_high", *predicted, "predicted_status",
+                 *(f"student_{name}" for name in [*errors, "replicon", "unstable"]),  # since a variant has `assume`
                  *(f"{score}_{statistic}" for score in scores for statistic in ("mean", "sem", "median"))],
         traces=[*errors, *predicted],
         sample_complexity=["pi_needed", "count", "pi_median", "pi_median_low", "pi_median_high", "median_status"])

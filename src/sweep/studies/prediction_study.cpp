@@ -31,6 +31,7 @@ Quantities<Expected> quantities_of(const Job& job) {
   own.push_back({{"student_replicon", "the replicon of that prediction"}, &StudentState::replicon});
   own.push_back({{"student_unstable", "that prediction is an unstable solution", 0, {{0, "no"}, {1, "yes"}}},
                  &StudentState::unstable});
+  for (Quantity<StudentState>& quantity : own) quantity.variable.optional = true;
   add_through(quantities, own, &Expected::student);
   return quantities;
 }

@@ -20,7 +20,7 @@ Quantities<TrialResult> trial_quantities(const Job& job) {
 
   Quantities<TrialResult> quantities;
   add_through(quantities, scores, &TrialResult::score);
-  if (tries_students(job)) {
+  if (job.has_student()) {
     quantities.push_back({{.name = "at_rest", .long_name = "1 if the steps came to rest, or else 0", .optional = true},
                           [](const TrialResult& result) { return result.outcome == Outcome::converged; }});
   }
