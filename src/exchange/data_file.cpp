@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <climits>
+#include <cmath>
 #include <fstream>
 
 #include "exchange/foreign_formats.hpp"
@@ -69,14 +71,28 @@ std::vector<double> numbers_in(const store::Attributes& attributes, const std::s
       attributes.at(name));
 }
 
+/// A mark in double precision may stand for data in half precision.
+double as_stored(double mark, const store::Reader::Storage& storage) {
+  constexpr int kHalfDigits = 11;
+  if (storage.whole || storage.bytes >= sizeof(float)) return mark;
+  int exponent = 0;
+  const double fraction = std::frexp(mark, &exponent);
+  return std::ldexp(std::nearbyint(std::ldexp(fraction, kHalfDigits)), exponent - kHalfDigits);
+}
+
 /// CF conventions, sections 2.5.1 and 8.1: the marks of missing values apply to the data as stored.
-void decode(Matrix& y, const store::Attributes& attributes) {
+void decode(Matrix& y, const store::Attributes& attributes, const store::Reader::Storage& storage) {
   std::vector<double> marks{kUnwritten};
+  // netCDF keeps its default marks there. Zero is data, and so is any value of a byte.
+  if (storage.fill && *storage.fill != 0 && storage.bytes > 1) marks.push_back(*storage.fill);
   for (const char* const name : {"_FillValue", "missing_value"}) {
     for (const double mark : numbers_in(attributes, name)) {
-      marks.insert(marks.end(), {mark, static_cast<float>(mark)});  // a double may mark data in single precision
+      marks.insert(marks.end(), {mark, static_cast<float>(mark), as_stored(mark, storage)});
     }
   }
+  const auto sign = attributes.find("_Unsigned");
+  const bool wraps = storage.whole && sign != attributes.end() && sign->second == store::Attribute(std::string("true"));
+  const double period = wraps ? std::ldexp(1, CHAR_BIT * static_cast<int>(storage.bytes)) : 0;
   const auto one = [&](const char* name, double fallback) {
     const std::vector<double> numbers = numbers_in(attributes, name);
     if (numbers.size() > 1) throw InputError(fmt::format("{} must be one number, and is {}", name, numbers.size()));
@@ -84,7 +100,9 @@ void decode(Matrix& y, const store::Attributes& attributes) {
   };
   const double scale = one("scale_factor", 1);
   const double offset = one("add_offset", 0);
-  for (double& entry : y.values()) entry = std::ranges::count(marks, entry) > 0 ? kNaN : entry * scale + offset;
+  for (double& entry : y.values()) {
+    entry = std::ranges::count(marks, entry) > 0 ? kNaN : (entry < 0 ? entry + period : entry) * scale + offset;
+  }
 }
 
 void collect_matrices(const store::Reader& reader, const std::string& group, int depth,
@@ -111,7 +129,8 @@ Matrix read_hdf5(const std::filesystem::path& file, const std::string& dataset, 
   naming(file, [&] { check_shape(shape, most_entries); });
   Matrix y = reader.matrix(dataset);
   const store::Attributes attributes = reader.attributes(dataset);
-  naming(file, [&] { decode(y, attributes); });
+  const store::Reader::Storage storage = reader.storage(dataset);
+  naming(file, [&] { decode(y, attributes, storage); });
   return attributes.contains("MATLAB_class") ? transposed(y) : y;  // MATLAB writes its columns as rows
 }
 

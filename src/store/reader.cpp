@@ -236,6 +236,21 @@ bool Reader::holds_text(const std::string& variable) const {
   return state_->attempt([&] { return H5Tget_class(Handle(H5Dget_type(state_->dataset(variable)))) == H5T_STRING; });
 }
 
+Reader::Storage Reader::storage(const std::string& variable) const {
+  return state_->attempt([&] {
+    const Handle data = state_->dataset(variable);
+    const Handle type(H5Dget_type(data));
+    const Handle properties(H5Dget_create_plist(data));
+    Storage storage{.whole = H5Tget_class(type) == H5T_INTEGER, .bytes = H5Tget_size(type)};
+    H5D_fill_value_t origin{};
+    check(H5Pfill_value_defined(properties, &origin));
+    if (origin == H5D_FILL_VALUE_USER_DEFINED && (storage.whole || H5Tget_class(type) == H5T_FLOAT)) {
+      check(H5Pget_fill_value(properties, H5T_NATIVE_DOUBLE, &storage.fill.emplace()));
+    }
+    return storage;
+  });
+}
+
 template <class T>
 std::vector<T> Reader::values(const std::string& variable) const {
   return state_->attempt([&] {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,14 @@ class Reader {
   std::vector<std::string> dimensions(const std::string& variable) const;
 
   bool holds_text(const std::string& variable) const;
+
+  /// How a variable's numbers are kept.
+  struct Storage {
+    bool whole = false;
+    std::size_t bytes = 0;
+    std::optional<double> fill;  ///< of the entries that were never written, if its maker has set one
+  };
+  Storage storage(const std::string& variable) const;
 
   /// All values in row-major order. T is double, std::int8_t, std::int64_t or std::string; numbers are converted.
   template <class T>

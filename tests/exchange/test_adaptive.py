@@ -129,6 +129,34 @@ def test_held_out_entries_find_the_number_of_atoms(atoms):
     assert 11 in fit.model["tried"][:, 0]
 
 
+def test_a_lone_atom_is_judged_with_the_means_that_it_must_carry():
+    data = Planted(rows=16, atoms=1, rho=1)
+    y = data.y + 3 * data.rng.standard_normal((16, 1))
+    holed, holes = with_holes(y, 0.1)
+    with pytest.warns(UserWarning, match="no better"):
+        fit = spinodal.fit(holed, 1, threads=1)
+    in_row_units = (fit.z - y) / np.nanstd(holed, axis=1, keepdims=True)
+    assert fit.attrs["held_out"] == pytest.approx(rms(in_row_units[holes]) ** 2, rel=0.3)
+    assert spinodal.fit(holed, [1, 2], threads=1).f.shape[1] == 2
+
+
+@pytest.mark.parametrize("steps", [50, 100, 150])
+def test_every_size_is_judged_though_the_steps_are_few(steps):
+    data = Planted(rows=16, atoms=8, rho=0.25, delta=0.0025)
+    fit = spinodal.fit(data.y + 3 * data.rng.standard_normal((16, 1)), [2, 4, 12], steps=steps, threads=1)
+    assert fit.f.shape[1] == 12 and np.isfinite(fit.model["tried"]).all() and fit.attrs["iterations"] <= steps
+
+
+def test_encode_codes_loud_samples_and_knows_nothing_of_an_unseen_row():
+    data = Planted(rows=16, atoms=8, rho=0.25, delta=0.0025)
+    seen = np.arange(16) != 2
+    fit = spinodal.fit(np.where(seen[:, None], data.y, np.nan), 8, threads=1)
+    for factor in (1, 100, 1e4):
+        coded = spinodal.encode(factor * data.y[:, :50], fit, threads=1)
+        assert rms((coded.z / factor - data.z[:, :50])[seen]) < np.sqrt(data.delta)
+        assert np.isnan(coded.z_error[2]).all() and (coded.z_error[seen] > 0).all()
+
+
 def test_a_start_keeps_the_order_of_its_atoms():
     data = Planted()
     fit = spinodal.fit(data.y, start=1e-3 * (data.f + 0.5 * data.rng.standard_normal(data.f.shape)))

@@ -40,6 +40,11 @@ def test_a_netcdf_variable_is_read_as_its_own_library_reads_it(codes, tmp_path):
         marked.missing_value = np.array([-999.9, 1e20], "f4")
         marked[:] = np.where(HOLES, np.where(COUNTS % 2, -999.9, 1e20), COUNTS)
         group.createVariable("unwritten", "f4", ("row", "sample"))[:, :9] = COUNTS[:, :9]
+        group.createVariable("whole", "i2", ("row", "sample"))[:] = np.ma.array(COUNTS, mask=HOLES)
+        unsigned = group.createVariable("unsigned", "i1", ("row", "sample"), fill_value=0)
+        unsigned.set_auto_maskandscale(False)
+        unsigned[:] = np.where(HOLES, 0, COUNTS + 100).astype("u1").view("i1")
+        unsigned._Unsigned = "true"
     with netCDF4.Dataset(tmp_path / "a:b.nc") as file:
         read = {name: variable[:].astype(float).filled(np.nan) for name, variable in file["survey"].variables.items()}
     for name, expected in read.items():
@@ -47,10 +52,16 @@ def test_a_netcdf_variable_is_read_as_its_own_library_reads_it(codes, tmp_path):
         np.testing.assert_array_equal(codes(f"a:b.nc:/survey/{name}"), codes(expected), name)
 
 
-@pytest.mark.parametrize("mark", [-999.9, "-999.9"])
-def test_a_mark_of_another_type_than_the_data_still_marks_them(codes, tmp_path, mark):
+def test_entries_of_an_hdf5_array_that_were_never_written_are_missing(codes, tmp_path):
     with h5py.File(tmp_path / "data.h5", "w") as file:
-        file["Y"] = np.where(HOLES, -999.9, COUNTS).astype("f4")
+        file.create_dataset("Y", COUNTS.shape, float, fillvalue=-9999)[~HOLES] = COUNTS[~HOLES]
+    np.testing.assert_array_equal(codes("data.h5"), codes(HOLED))
+
+
+@pytest.mark.parametrize("mark, kind", [(-999.9, "f4"), ("-999.9", "f4"), (-999.9, "f2")])
+def test_a_mark_of_another_type_than_the_data_still_marks_them(codes, tmp_path, mark, kind):
+    with h5py.File(tmp_path / "data.h5", "w") as file:
+        file["Y"] = np.where(HOLES, -999.9, COUNTS).astype(kind)
         file["Y"].attrs["missing_value"] = mark
     np.testing.assert_array_equal(codes("data.h5"), codes(HOLED))
 

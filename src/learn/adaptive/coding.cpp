@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "learn/adaptive/message_passing.hpp"
+#include "learn/regression.hpp"
 #include "numerics/vectors.hpp"
 #include "spinodal/parameters.hpp"
 
@@ -21,6 +22,28 @@ constexpr int kWindows = 3;
 
 /// Stands in for a variance of 0, and for a density's distance from 0 or 1.
 constexpr double kLeast = 1e-9;
+
+/// A model that has met no loud sample takes one for noise. So a sample is coded as if it had at most this many times
+/// the deviation that the model expects.
+constexpr double kLoudest = 10;
+
+/// Returns what each sample was divided by. The data have unit noise, and the atoms a mean square of 1.
+std::vector<double> quieten(Matrix& y, const Model& model) {
+  double expected = 1;
+  for (Index k = 0; k < model.atoms.cols(); ++k) {
+    for (Index c = 0; c < model.density.rows(); ++c) {
+      expected += model.share[c] * model.density(c, k) * (model.variance(c, k) + std::pow(model.centre(c, k), 2));
+    }
+  }
+  std::vector<double> divisors(y.cols());
+  for (Index p = 0; p < y.cols(); ++p) {
+    const double squares = sum_of(y.rows(), [&](Index i) { return std::isnan(y(i, p)) ? 0 : y(i, p) * y(i, p); });
+    const double power = squares / std::max(static_cast<double>(count_seen(y.col(p))), 1.0);
+    divisors[p] = std::max(std::sqrt(power / expected) / kLoudest, 1.0);
+    rescale(1 / divisors[p], y.col(p));
+  }
+  return divisors;
+}
 
 void sweep(Chain& chain, double heat = 0) {
   chain.draw_classes();
@@ -68,6 +91,7 @@ Averages encode(const Matrix& y, const Model& model, std::uint64_t seed, int thr
     for (double& density : plain.density.col(k)) density = std::clamp(density, kLeast, 1 - kLeast);
   }
 
+  const std::vector<double> divisors = quieten(standard, plain);
   ThreadPool pool(threads);
   Chain chain(standard, plain, {}, seed, pool);
   for (int time = 0; time < kCoolingSweeps; ++time) {
@@ -84,11 +108,12 @@ Averages encode(const Matrix& y, const Model& model, std::uint64_t seed, int thr
   posterior.atoms = model.atoms;
   posterior.mean = model.mean;
   for (Index p = 0; p < y.cols(); ++p) {
-    for (Index k = 0; k < model.atoms.cols(); ++k) posterior.codes(k, p) /= lengths[k];
+    for (Index k = 0; k < model.atoms.cols(); ++k) posterior.codes(k, p) *= divisors[p] / lengths[k];
     for (Index i = 0; i < y.rows(); ++i) {
-      posterior.fitted(i, p) =
-          posterior.fitted(i, p) * std::sqrt(model.noise[i]) + (model.mean.empty() ? 0 : model.mean[i]);
-      posterior.variance(i, p) *= model.noise[i];
+      const double unit = divisors[p] * std::sqrt(model.noise[i]);
+      posterior.fitted(i, p) = posterior.fitted(i, p) * unit + (model.mean.empty() ? 0 : model.mean[i]);
+      // A row without noise never varied in the fit's data, or was not seen there; so nothing says how far off it is.
+      posterior.variance(i, p) *= unit > 0 ? unit * unit : kNaN;
     }
   }
   return posterior;

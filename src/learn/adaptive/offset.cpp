@@ -63,4 +63,14 @@ Offset offset_for(const Model& model, const Matrix& codes) {
   return result;
 }
 
+Matrix moves_of_folding(const Model& model, const Matrix& codes) {
+  const Offset offset = offset_for(model, codes);
+  Matrix shifted = codes;
+  for (Index p = 0; p < codes.cols(); ++p) add_scaled(1, offset.codes, shifted.col(p));
+  Matrix moves = product(whole(offset.atoms), whole(shifted));
+  add_scaled(-1, product(whole(model.atoms), whole(codes)).values(), moves.values());
+  for (Index p = 0; p < codes.cols(); ++p) add_scaled(-1, model.mean, moves.col(p));
+  return moves;
+}
+
 }  // namespace spinodal::adaptive

@@ -17,4 +17,7 @@ struct Offset {
 /// regresses 1 on the codes x + o. A row without noise is constant.
 Offset offset_for(const Model& model, const Matrix& codes);
 
+/// What that adds to each entry of mean + atoms codes.
+Matrix moves_of_folding(const Model& model, const Matrix& codes);
+
 }  // namespace spinodal::adaptive

@@ -1,6 +1,7 @@
 #include "learn/adaptive/sizes.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 namespace spinodal::adaptive {
@@ -18,9 +19,11 @@ constexpr Index kWithinOneIn = 40;
 using Verdicts = std::map<Index, Verdict>;
 
 Verdicts::const_iterator fewest_good(const Verdicts& verdicts) {
-  const Verdict& best =
-      std::ranges::min_element(verdicts, {}, [](const auto& size) { return size.second.error; })->second;
-  return std::ranges::find_if(verdicts, [&](const auto& size) { return !best.beats(size.second, kStandardErrors); });
+  const auto error = [](const auto& size) { return std::isnan(size.second.error) ? kInfinity : size.second.error; };
+  const auto best = std::ranges::min_element(verdicts, {}, error);
+  return std::find_if(verdicts.begin(), best, [&](const auto& size) {
+    return error(size) < kInfinity && !best->second.beats(size.second, kStandardErrors);
+  });
 }
 
 }  // namespace

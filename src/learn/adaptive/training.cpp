@@ -164,6 +164,22 @@ Averages Training::window() {
   return chain_.close_window();
 }
 
+Verdict Training::judge_window() {
+  Averages posterior = window();
+  if (mean_is_folded_) {
+    Model model = chain_.model();
+    model.atoms = posterior.atoms;
+    model.mean = posterior.mean;
+    const Matrix moves = moves_of_folding(lesson_->frame.in_data_units(std::move(model)), posterior.codes);
+    for (Index p = 0; p < moves.cols(); ++p) {
+      for (Index i = 0; i < moves.rows(); ++i) {
+        if (const double unit = lesson_->frame.unit[i]; unit > 0) posterior.fitted(i, p) += moves(i, p) / unit;
+      }
+    }
+  }
+  return lesson_->holdout.judge(posterior);
+}
+
 void Training::search() {
   const Index atoms = chain_.model().atoms.cols();
   const auto length = static_cast<std::int64_t>(std::min(effort(), kSearchShare * static_cast<double>(steps_left())));
@@ -182,7 +198,7 @@ void Training::choose_noise_shape() {
   if (steps_left() < 2 * (burn_in() + window_length())) return;
   Training alike = *this;
   sweep(burn_in());
-  verdict_ = lesson_->holdout.judge(window());
+  verdict_ = judge_window();
   if (chain_.model().noise_shape > kShapeWorthATrial) return;
   alike.freedom_.least_noise_shape = kAlikeShape;
   if (starts_better(alike)) *this = std::move(alike);
@@ -195,7 +211,7 @@ void Training::settle() {
   converged_ = false;
   while (!converged_ && steps_left() >= window_length()) {
     const double noise = typical_noise(chain_);
-    const Verdict before = std::exchange(verdict_, lesson_->holdout.judge(window()));
+    const Verdict before = std::exchange(verdict_, judge_window());
     const bool is_first = before.shares.empty() && !verdict_.shares.empty();
     const bool gains = is_first || verdict_.error < (1 - tolerance) * before.error;
     converged_ = tolerance > 0 && !gains && typical_noise(chain_) > (1 - kNoiseOverTolerance * tolerance) * noise;
@@ -212,19 +228,22 @@ void Training::settle() {
 
 void Training::make_room_for_mean() {
   const Model& model = chain_.model();
-  if (model.mean.empty() || lesson_->settings.intercept || mean_is_an_atom_ || model.atoms.cols() == 1) return;
+  if (model.mean.empty() || lesson_->settings.intercept || mean_is_an_atom_) return;
   if (offset_for(lesson_->frame.in_data_units(model), chain_.codes()).cost < kCostWorthAnAtom) return;
-  remove_weakest_atom(chain_);
-  mean_is_an_atom_ = true;
+  mean_is_folded_ = model.atoms.cols() == 1;
+  mean_is_an_atom_ = !mean_is_folded_;
+  if (mean_is_an_atom_) remove_weakest_atom(chain_);
   verdict_ = {};
   settle();
+  // If the steps are spent, the verdict takes one of the final windows.
+  if (verdict_.shares.empty()) verdict_ = judge_window();
 }
 
 bool Training::starts_better(Training& trial) {
   if (steps_left() < burn_in() + window_length()) return false;
   trial.steps_ = steps_;
   trial.sweep(burn_in());
-  trial.verdict_ = lesson_->holdout.judge(trial.window());
+  trial.verdict_ = trial.judge_window();
   steps_ = trial.steps_;
   return trial.verdict_.error < verdict_.error;
 }

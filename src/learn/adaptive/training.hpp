@@ -74,6 +74,7 @@ class Training {
   double effort() const;  ///< the sweeps of a search
   void sweep(std::int64_t times);
   Averages window();
+  Verdict judge_window();
   std::int64_t window_length() const;
   std::int64_t burn_in() const;
 
@@ -84,6 +85,7 @@ class Training {
   std::int64_t steps_ = 0;
   std::int64_t most_steps_;
   bool converged_ = false;
+  bool mean_is_folded_ = false;  ///< into a lone atom, at a cost that each verdict must count
   bool mean_is_an_atom_ = false;
 };
 
