@@ -9,7 +9,9 @@ from matplotlib.figure import Figure
 
 import spinodal
 from spinodal import export, plot
+from spinodal.plot import command
 from spinodal.plot.figures import Wishes, supported_figures
+from spinodal.plot.meaning import is_meaningless
 
 FEW_STEPS = {"amp": {"steps": 5}}
 TIED = {"vary": {"snr": [100, 1e4], "share": [0.5, 1]},
@@ -153,3 +155,34 @@ def test_a_prior_of_ones_own_is_solved_generated_and_drawn_against_its_numbers(a
     results = spinodal.run({"model": keys, "priors": priors, "vary": {"w": [0.1, 0.2]}})
     assert plot.error_curves(results, ax).lines[0].get_ydata()[[-1, 0]] == pytest.approx(swept.amp_mse_x.values)
     assert "my_own-1 $X$" in ax.get_title() and "weights" not in ax.get_title()
+
+
+def test_an_instance_with_a_prior_and_steps_of_ones_own_is_scored():
+    instance = spinodal.generate(16, alpha=2, delta=0.1, pi=4, x_prior="m", activation="d",
+                                 priors={"m": dict(weights=[0.5, 0.5], variances=[0, 4])},
+                                 activations={"d": dict(kind="steps", edges=[0.3], values=[0, 1])})
+    assert spinodal.score(instance, {"F": instance["F"], "X": instance["X"]})["mse_x"] < 1e-20
+
+
+def test_solve_takes_an_array_for_a_number_of_an_activation():
+    def solve(gain):
+        return spinodal.solve(alpha=2, eta=0, delta=0.01, activation="a",
+                              activations={"a": {"kind": "logistic", "gain": gain}})
+    assert solve([2, 1]).mmse_x.values.tolist() == [solve(2)["mmse_x"], solve(1)["mmse_x"]]
+
+
+def test_a_gaussian_under_another_name_leaves_the_errors_as_meaningless(tmp_path):
+    job = {"model": dict(alpha=2, delta=0.1, pi=[1, 2], x_prior=["binary", "gaussian", "two", "wide"]),
+           "priors": {"wide": dict(weights=[0.5, 0.5], variances=[4, 4]),
+                      "two": dict(weights=[0.5, 0.5], variances=[1, 4])}}
+    theory = spinodal.run(job, tmp_path / "job.h5", progress=False).theory
+    assert is_meaningless(theory, "mse_x").values.ravel().tolist() == [False, True, False, True]
+
+
+def test_a_file_without_a_key_of_hue_is_drawn_whole(tmp_path):
+    model = dict(alpha=0.5, rho=[0.1, 0.2], pi=[2, 4, 8])
+    tied = spinodal.run({"vary": {"snr": [10, 100]}, "model": {**model, "delta": "1 / snr"}}, tmp_path / "tied.h5",
+                        progress=False)
+    flat = spinodal.run({"model": {**model, "delta": 0.1}}, tmp_path / "flat.h5", progress=False)
+    apart = command._apart([(tied, "tied"), (flat, "flat")], "snr")
+    assert len(apart) == 3 and apart[-1] == (flat, "flat")

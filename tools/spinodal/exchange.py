@@ -22,13 +22,15 @@ def read_data(path: str | Path) -> dict[str, Any]:
 
 
 def write_data(path: str | Path, data: Mapping[str, Any]) -> None:
-    """Arrays become datasets, with NaN where they are masked, and all else attributes."""
+    """Arrays become datasets, with NaN where they are masked, and all else attributes, as do a definition's lists."""
     with h5py.File(path, "w", locking=False) as file:
         for name, value in data.items():
             array = np.asanyarray(value)
             if array.dtype.kind not in ("biuf" if array.ndim else "biufU"):
                 raise TypeError(f"{name} must hold real numbers, and holds {array.dtype}")
-            if array.ndim:
+            if array.ndim and name.startswith(("priors.", "activations.")):
+                file.attrs[name] = array
+            elif array.ndim:
                 file[name] = np.where(getattr(array, "mask", False), np.nan, np.asarray(array, dtype=float))
             else:
                 file.attrs[name] = array.item()

@@ -81,7 +81,8 @@ def solve(*, along: str | None = None, vary: Mapping[str, Any] | None = None, **
     """
     keys = {stored_name(key): value for key, value in dotted(model).items()}
     definitions = {key: keys.pop(key) for key in list(keys) if key.split(".")[0] in DEFINITIONS}
-    arrays = {key: value for key, value in {**keys, **(vary or {})}.items() if np.ndim(value)}
+    numbers = {key: value for key, value in definitions.items() if key.endswith((".gain", ".bias"))}  # not lists
+    arrays = {key: value for key, value in {**keys, **numbers, **(vary or {})}.items() if np.ndim(value)}
     if not arrays and not vary:
         return call_for_json("solve", *([] if along is None else ["--along", along]), keys=model)
     if any(key.startswith("student_") for key in keys):

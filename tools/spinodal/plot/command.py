@@ -56,8 +56,14 @@ def _apart(sources: list[Source], key: str) -> list[Source]:
     """Each value of a key as if it were a file of its own."""
     if not any(isinstance(each, Results) and each.axis(key).size > 1 for each, _ in sources):
         raise InputError(f"--hue {key}: no file has several values of it")
-    return [(each.select(**{key: value}), ", ".join(filter(None, (label, notation.value_label(key, value)))))
-            for each, label in sources if isinstance(each, Results) for value in each.axis(key).tolist()]
+    apart: list[Source] = []
+    for each, label in sources:
+        if isinstance(each, Results) and each.axis(key).size:
+            apart += [(each.select(**{key: value}), ", ".join(filter(None, (label, notation.value_label(key, value)))))
+                      for value in each.axis(key).tolist()]
+        else:
+            apart.append((each, label))
+    return apart
 
 
 def _supported(source: Results | xr.Dataset, wishes: Wishes, is_slice: bool) -> dict[str, list[Panel]]:
