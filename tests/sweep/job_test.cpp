@@ -109,7 +109,7 @@ BOOST_AUTO_TEST_CASE(a_formula_reads_as_in_mathematics) {
                                                           {"1 / eta + 1", 1},    {"round(pi / 3) * sqrt(abs(-pi))", 2},
                                                           {"3/4", 0.75},         {"layer2.width * 1e-3", 0.002}};
   for (const auto& [formula, expected] : cases) {
-    const Job job = parse(kModel + "layer2.width = 2\nx_mean = '" + formula + "'");
+    const Job job = parse(fmt::format("{}layer2.width = 2\nx_mean = '{}'", kModel, formula));
     BOOST_TEST(job.model.parameters(0).x_mean == expected, formula);
   }
 }
