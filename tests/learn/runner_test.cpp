@@ -110,8 +110,10 @@ BOOST_AUTO_TEST_CASE(a_stop_lets_a_short_step_finish_and_offers_its_state) {
 }
 
 BOOST_AUTO_TEST_CASE(a_request_to_stop_is_obeyed_within_a_step) {
-  const Instance instance = instance_of("alpha=1 pi=6 rho=0.2 delta=1e-2", 16);
+  const Instance central = instance_of("alpha=1 pi=6 rho=0.2 delta=1e-2", 16);
+  const Instance broken = instance_of("alpha=1 pi=6 rho=0.2 delta=1e-2 eta=0 student.parisi=0.5", 16);
   for (const Method& method : built_in_methods()) {
+    const Instance& instance = objection(configure(method), central.seen.model, Start::blind) ? broken : central;
     for (const Truth* start : {static_cast<const Truth*>(nullptr), &instance.truth}) {
       BOOST_TEST_INFO_SCOPE(method.name << (start ? " informed" : " blind"));
       const Algorithm algorithm = configure(method);
