@@ -14,7 +14,7 @@ ATOMS = 12
 
 # The figure of each job that has no picture in the manual.
 UNPICTURED = {"amp-frontier": "success", "amp-recovery": "success", "scikit-learn": "errors", "trust-size": "sizes",
-              "two-layers-blind": "errors", "student-trials": "student"}
+              "two-layers-blind": "errors", "student-trials": "student", "student-unknown-matrix": "student"}
 
 
 def leaves(table, path):

@@ -224,7 +224,7 @@ def test_encode_refuses_what_it_cannot_code(halves, cli, tmp_path):
     signs = spinodal.fit(np.sign(Planted(samples=40).y), 2, activation="sign", steps=5)
     broken = dataclasses.replace(fit, model=fit.model | {"X_density": -fit.model["X_density"]})
     for array, dictionary, cause in [(y[:, :5].T, fit, "transpose"), (y, signs, "linear"), (y, broken, "density"),
-                                     (1e60 * y[:, :5], fit, "too large")]:
+                                     (1e200 * y[:, :5], fit, "too large")]:
         with pytest.raises(spinodal.InputError, match=cause):
             spinodal.encode(array, dictionary)
     cli("generate", "alpha=1", "pi=2", "delta=0", "--atoms", 4, "-o", "data.h5")

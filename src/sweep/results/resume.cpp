@@ -63,7 +63,7 @@ void fill_twins(const Twins& twins, const Targets& targets, Table& table) {
 
 /// As a file does that is older than one of them.
 bool lacks_a_variable(const StoredTable& stored, const Table& table) {
-  const auto lacks = [&](const Variable& variable) { return !stored.has(variable.name); };
+  const auto lacks = [&](const Variable& variable) { return !variable.optional && !stored.has(variable.name); };
   return std::ranges::any_of(table.columns, lacks, &Column::variable) ||
          std::ranges::any_of(table.series, lacks, &Series::variable);
 }
