@@ -35,7 +35,10 @@ using Answers = std::vector<Answer>;
 
 template <class Message>
 std::string pack(Message message) {
+  std::size_t total = 0;
+  Archive([&](const char* /*data*/, std::ptrdiff_t size) { total += static_cast<std::size_t>(size); })(message);
   std::string bytes;
+  bytes.reserve(total);
   Archive([&](const char* data, std::ptrdiff_t size) { bytes.append(data, size); })(message);
   return bytes;
 }

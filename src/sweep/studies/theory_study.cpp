@@ -178,6 +178,8 @@ class TheoryStudy final : public Study {
     const auto parameters_at = [&](std::size_t i) { return job_.model.parameters(points[i].index); };
 
     Answer answer;
+    answer.rows.reserve(task.cells.size());
+    answer.values.reserve(line_quantities_.size() + points.size() * point_quantities_.size());
     if (with_line) add_line(answer, task.cells.front(), parameters, line.thresholds);
     for (std::size_t i = 0; i < points.size(); ++i) {
       check_stop(resources.stop);
