@@ -122,6 +122,7 @@ std::string student_text(const StudentPrediction& student) {
     text += fmt::format("The {} start's solution is unstable, as its {}: its values are not the true ones.\n", start,
                         state.replicon > 1          ? "replicon is above 1"
                         : state.replicon_within > 1 ? "replicon_within is above 1"
+                        : state.complexity < 0      ? "complexity is negative"
                                                     : "entropy is negative");
   }
   return text;

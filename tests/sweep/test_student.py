@@ -118,3 +118,25 @@ assume = { outlier_share = 0.1 }
 def test_a_student_that_is_not_served_is_refused_by_name(cli, tmp_path, text, named):
     (tmp_path / "job.toml").write_text(MODEL + text)
     assert named in cli("run", "job.toml", status=2).stderr
+
+
+@pytest.fixture
+def solve(cli):
+    return lambda keys: json.loads(cli("solve", "--json", "eta=0", *keys.split()).stdout)
+
+
+@pytest.mark.parametrize("keys", ["rho=1 student.l2=1 student.beta=inf", "rho=0.2"])
+def test_least_squares_projects_the_noise_onto_the_atoms(solve, keys):
+    assert solve(f"alpha=4 delta=0.1 student.delta=0 {keys}")["student_mse_z"] == pytest.approx(0.1 / 4, rel=1e-6)
+
+
+@pytest.mark.parametrize("keys", ["student.delta=0", "student.l2=0 student.beta=inf"])
+def test_the_peak_of_interpolation_has_no_finite_error(solve, keys):
+    assert solve(f"alpha=1 rho=1 delta=0.1 {keys}")["student_mse_x"] is None
+    near = solve(f"alpha=1.001 rho=1 delta=0.1 {keys}")
+    assert near["student_mse_x"] == pytest.approx(0.1 / 0.001, rel=1e-5)
+
+
+def test_a_discrete_student_cannot_fit_noise_without_assuming_any(solve):
+    found = solve("alpha=0.3 rho=1 x_prior=binary delta=0.01 student.delta=0")
+    assert found["student_entropy"] == "-inf" and found["student_unstable"]

@@ -13,6 +13,7 @@ constexpr double kNudge = 1e-6;
 
 constexpr double kLeastResponse = 1e-14;  ///< as a share of the power of Z
 constexpr double kLeastDensity = 1e-12;
+constexpr double kNegativeComplexity = 1e-7;  ///< beyond rounding: there are no such states
 
 /// What factor `other` and the output add up to for each entry of a factor, which hears `count` entries of Y per atom.
 Fields fields_from(const Overlaps& other, const OutputAverages& out, double count, double beta) {
@@ -79,9 +80,15 @@ State Equations::informed_start() const {
 OutputAverages Equations::output_at(const State& state, bool with_entropy) const {
   Output output = output_;
   output.assumed_delta = state.beliefs.delta;
-  Overlaps z = product(state.x, state.f, student_.beta);
-  z.v += least_response_;
-  return output_averages(output, z, with_entropy);
+  const Overlaps z = product(state.x, state.f, student_.beta);
+  Overlaps floored = z;
+  floored.v += least_response_;
+  OutputAverages out = output_averages(output, floored, with_entropy);
+  if (output.sign || least_response_ == 0) return out;
+  // Where V falls to 0 with the assumed noise, the estimate of Z depends on their ratio.
+  output.assumed_delta += least_response_;
+  out.z_error = output_averages(output, z, false).z_error;
+  return out;
 }
 
 Equations::Pass Equations::pass(const State& state, bool with_entropy) const {
@@ -132,6 +139,8 @@ double Equations::free_entropy(const Pass& at) const {
 double Equations::entropy(const Pass& at) const {
   const bool hard_signs = output_.sign && output_.assumed_delta == 0;
   if (std::isinf(student_.beta) && (!student_.discrete() || hard_signs)) return -kInfinity;
+  // No discrete X fits real numbers without noise, unless it is the truth.
+  if (student_.discrete() && !output_.sign && output_.assumed_delta == 0) return -kInfinity;
   const double v_x = at.x.overlaps.v;
   const double v_f = at.f.overlaps.v;
   return alpha_ * pi_ * (at.out.entropy + v_x * v_f * (at.out.q_hat - at.out.chi_hat / student_.beta) / 2) +
@@ -163,8 +172,8 @@ StudentState Equations::report(const State& state) const {
                        p() * p() * (at.x_fields.s * x.w + at.x_fields.u * (x.q() + x.w)) / 2;
     found.replicon_within = alpha_ * f.q() * f.q() * at.out.within2 * at.x.within2;
   }
-  found.unstable =
-      found.replicon > 1 || found.replicon_within > 1 || (student_.discrete() && found.entropy < -kEntropyRounding);
+  found.unstable = found.replicon > 1 || found.replicon_within > 1 || found.complexity < -kNegativeComplexity ||
+                   (student_.discrete() && found.entropy < -kEntropyRounding);
   if (student_.learns_rho) found.learned_rho = state.beliefs.rho;
   if (student_.learns_delta) found.learned_delta = state.beliefs.delta;
   if (student_.learns_x_variance) found.learned_x_variance = state.beliefs.x_variance;

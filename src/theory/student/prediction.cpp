@@ -14,6 +14,9 @@ namespace {
 /// A V within this factor of its floor has fallen to 0.
 constexpr double kFrozen = 1e3;
 
+/// A marginal student who amplifies the noise this much is at the peak of interpolation, where only floors bound it.
+constexpr double kAmplification = 1e5;
+
 /// The search for the equilibrium goes this far either way from its first p, in the logarithm.
 constexpr double kParisiReach = 9;
 
@@ -40,7 +43,11 @@ void take_limits(const Evolution& evolution, bool exact, Arrival& arrival) {
     found.rescaled = {0, 0, 0};
     if (!output.sign || found.errors.z < kFrozen * kExactError * z.power) found.errors = found.rescaled;
     if (!output.sign && std::isfinite(output.beta)) found.free_entropy = found.entropy = kInfinity;
+    if (!output.sign && equations.student().discrete()) found.entropy = 0;
     found.unstable = found.replicon > 1 || found.replicon_within > 1;
+  } else if (!output.sign && output.delta > 0 && std::abs(found.replicon - 1) < 1 / kAmplification &&
+             z.error() > std::max(kAmplification * output.delta, 2 * z.power)) {
+    found = {.absent = "a variance grows without bound"};
   } else if (z.v + equations.p() * z.w < kFrozen * equations.least_response()) {
     // Squares still have a least sum, but signs have no loss to fall back on.
     if (output.sign) found = {.absent = "no X explains every sign without noise"};
