@@ -80,7 +80,7 @@ void steps(const StepsJob& given) {
     const auto unseen = hn::IsNaN(level);
     const auto index = hn::ConvertTo(whole, hn::IfThenZeroElse(unseen, level));
     const Singles omega = load(job.omega + at);
-    Way sum{};
+    Way sum{all(0.0F), all(0.0F), all(0.0F), all(0.0F)};
     for (const Noise& noise : job.noises) {
       const Singles root = inverse_root<float>(load(job.v + at) + all(static_cast<float>(noise.variance)));
       for (const Intervals& intervals : job.intervals) {
