@@ -56,7 +56,7 @@ struct Parameters {
   std::string f_prior = "gaussian";     ///< gaussian or binary
   double f_rho = 1;                     ///< share of non-zero entries of F
   double x_mean = 0;                    ///< mean of the Gaussian part of X
-  std::string activation = "linear";    ///< linear, sign, relu or abs
+  std::string activation = "linear";    ///< a built-in name, or one of `activations`
   std::string outliers = "entries";     ///< entries or rows
   double outlier_share = 0;             ///< share of them that have another noise variance
   double outlier_delta = 1;             ///< that variance
