@@ -123,7 +123,8 @@ struct Resumption {
     // Transitions and predictions go with their points and trials, and are computed again if need be.
     const bool must_keep = is_counted(part);
     apply_redo(frame, must_keep);
-    Targets targets = find_targets(frame, table, must_keep);
+    const Twins twins(job, table.grid);
+    Targets targets = find_targets(frame, table, twins, must_keep);
     if (is_counted(part)) differences.compare_metric(table.grid, targets);
     if (part == Part::bisections && file.attribute<std::int64_t>("theory_revision") < 2) {
       for (std::size_t& cell : targets) {
@@ -136,7 +137,7 @@ struct Resumption {
     if (table.status.empty() || (!must_keep && lacks_a_variable(stored, table))) return;
     leave_shared(stored, targets, table);
     copy_cells(stored, frame.status, targets, table);
-    fill_twins(Twins(job, table.grid), targets, table);
+    fill_twins(twins, targets, table);
   }
 
   /// Takes the cells that another file has filled out of the targets.
@@ -163,7 +164,7 @@ struct Resumption {
     }
   }
 
-  Targets find_targets(const Table& frame, const Table& table, bool must_keep) {
+  Targets find_targets(const Table& frame, const Table& table, const Twins& twins, bool must_keep) {
     Grid wanted = table.grid;
     wanted.fixed.insert(table.conditions.begin(), table.conditions.end());
     std::vector<Embedding> embeddings;  // for each algorithm, which is the outermost axis if there is one
@@ -171,7 +172,6 @@ struct Resumption {
     for (const std::string& algorithm : axis ? axis->labels : std::vector<std::string>{""}) {
       embeddings.emplace_back(frame.grid, wanted, idle_variables(job, table.grid, algorithm));
     }
-    const Twins twins(job, table.grid);
     Targets targets(frame.status.size(), kNowhere);
     for (std::size_t cell = 0; cell < targets.size(); ++cell) {
       if (!is_finished(frame.status[cell])) continue;

@@ -29,6 +29,7 @@ void Answer::write_to(const Task& task, Results& results) {
     for (Column& column : table.columns) column.values[cell.index] = values.at(value++);
     for (Series& series : table.series) series.set(cell.index, lists.at(list++));
   }
+  if (rows.size() == task.cells.size()) return;
   for (const Cell& cell : task.cells) {
     if (results[cell.part].status[cell.index] != kPending) continue;
     const auto twin = std::ranges::find(rows, cell.part, [](const Row& row) { return row.cell.part; });
